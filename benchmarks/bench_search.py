@@ -13,8 +13,8 @@ from saberkit.experiments.search import EdgeSearch, Strategy, bisection, drive, 
 from saberkit.experiments.shmoo import VECTORS
 from saberkit.names import OPERATIONS
 from saberkit.virtual import VirtualBench
-from saberkit_analysis.rows import Outcome
-from saberkit_analysis.units import parse_sweep
+from saberkit_base.rows import Outcome
+from saberkit_base.units import parse_sweep
 
 REAL_SHMOOS = Path(__file__).resolve().parents[2] / "shared" / "real-shmoos"
 

@@ -12,8 +12,8 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from saberkit_analysis.rows import Outcome
 from saberkit_analysis.sweeps import Floats, Sweep
+from saberkit_base.rows import Outcome
 
 KEM_OPERATIONS = ("keygen", "encaps", "decaps")
 FAILURES = [outcome for outcome in Outcome if outcome.judges_chip and outcome is not Outcome.PASS]

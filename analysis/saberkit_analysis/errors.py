@@ -1,13 +1,5 @@
-"""The errors that both packages share."""
+"""The released place of these names. Their home is `saberkit_base.errors`."""
 
+from saberkit_base.errors import InputError, SaberkitError
 
-class SaberkitError(Exception):
-    """An expected failure, whose message is written for the user."""
-
-    exit_status = 3
-
-
-class InputError(SaberkitError, ValueError):
-    """An argument or a file is wrong. Nothing was switched on or overwritten because of it."""
-
-    exit_status = 2
+__all__ = ["InputError", "SaberkitError"]

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from saberkit_analysis.errors import InputError
-from saberkit_analysis.textfile import read_json
+from saberkit_base.errors import InputError
+from saberkit_base.textfile import read_json
 
 MAX_FILE_BYTES = 10_000_000
 

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from saberkit_analysis.cells import unguard, whole_records
 from saberkit_analysis.edges import usual_op
-from saberkit_analysis.errors import InputError
-from saberkit_analysis.rows import LeakageRow, Outcome, PowerRow, Row
-from saberkit_analysis.store import MAX_ROWS, MAX_TABLE_BYTES, column_types
-from saberkit_analysis.textfile import read_bytes, to_unicode
+from saberkit_base.cells import unguard, whole_records
+from saberkit_base.errors import InputError
+from saberkit_base.rows import LeakageRow, Outcome, PowerRow, Row
+from saberkit_base.store import MAX_ROWS, MAX_TABLE_BYTES, column_types
+from saberkit_base.textfile import read_bytes, to_unicode
 
 _LAST_CELLS: dict[str, set[str]] = {"simulated": {"true", "false"}, "outcome": set(Outcome)}
 _SET_DIGITS = {"vdd_v": 9, "freq_hz": 3}  # so that 0.1 + 0.2 and 0.3 are one set value

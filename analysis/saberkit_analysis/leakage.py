@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import special
 
 from saberkit_analysis.edges import sort_rows
-from saberkit_analysis.rows import Outcome
 from saberkit_analysis.sweeps import Floats
+from saberkit_base.rows import Outcome
 
 NOMINAL_VDD_V = 1.2
 OUTLIER_SCORE = 3.5  # the usual cut for the modified z-score of Iglewicz and Hoaglin

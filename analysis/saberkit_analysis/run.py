@@ -9,9 +9,9 @@ import pandas as pd
 
 from saberkit_analysis import edges, energy, leakage
 from saberkit_analysis.frames import Source, read_table
-from saberkit_analysis.rows import LeakageRow, Outcome, PowerRow, ShmooRow
-from saberkit_analysis.store import TABLE_FILES, read_metadata
 from saberkit_analysis.sweeps import read_sweeps
+from saberkit_base.rows import LeakageRow, Outcome, PowerRow, ShmooRow
+from saberkit_base.store import TABLE_FILES, read_metadata
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,11 +11,11 @@ import pandas as pd
 from Semi_ATE import STDF
 
 from saberkit_analysis.edges import in_order
-from saberkit_analysis.errors import InputError
-from saberkit_analysis.rows import Outcome
 from saberkit_analysis.run import Run, load_run
-from saberkit_analysis.store import check_writable, write_atomically
 from saberkit_analysis.study import lookup
+from saberkit_base.errors import InputError
+from saberkit_base.rows import Outcome
+from saberkit_base.store import check_writable, write_atomically
 
 _FAILED, _NO_VERDICT, _ABORTED, _UNRELIABLE, _NO_RESULT, _ALARM = 0x80, 0x40, 0x20, 0x04, 0x02, 0x01
 _SPOILED = _NO_VERDICT | _ABORTED | _UNRELIABLE | _ALARM

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from saberkit_analysis.study import Group, lookup
-from saberkit_analysis.units import format_quantity, si_scale
+from saberkit_base.units import format_quantity, si_scale
 
 NO_VALUE = "\N{EN DASH}"
 _OPERATION_NAMES = {"keygen": "KeyGen", "encaps": "Encaps", "decaps": "Decaps"}

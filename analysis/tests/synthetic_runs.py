@@ -4,8 +4,8 @@ import json
 import math
 import random
 
-from saberkit_analysis.rows import LeakageRow, Outcome, PowerRow, ShmooRow
-from saberkit_analysis.store import RunWriter
+from saberkit_base.rows import LeakageRow, Outcome, PowerRow, ShmooRow
+from saberkit_base.store import RunWriter
 
 OPS = {"keygen": 1.08, "encaps": 1.0, "decaps": 1.17}
 CYCLES = {"keygen": 3200, "encaps": 4200, "decaps": 4900}

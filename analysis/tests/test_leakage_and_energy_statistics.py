@@ -12,7 +12,7 @@ from saberkit_analysis import load_run
 from saberkit_analysis.edges import KEM_OPERATIONS
 from saberkit_analysis.leakage import distribution, fit_normal
 from saberkit_analysis.published import load_published
-from saberkit_analysis.rows import LeakageRow, Outcome, PowerRow
+from saberkit_base.rows import LeakageRow, Outcome, PowerRow
 
 
 def spread_of(currents):

@@ -25,10 +25,10 @@ from synthetic_runs import (
 )
 
 from saberkit_analysis import digest, import_table, write_report
-from saberkit_analysis.errors import InputError
 from saberkit_analysis.figures.shmoo import LOOKS
 from saberkit_analysis.grids import Cell
-from saberkit_analysis.rows import LeakageRow, Outcome, PowerRow
+from saberkit_base.errors import InputError
+from saberkit_base.rows import LeakageRow, Outcome, PowerRow
 
 HOSTILE = '=1+1 </script><img src=x onerror="window.hacked=1"> $\\input{x}$ 50%_a|b'
 STEP = shmoo_step("edge", [1.1, 1.2], FREQUENCIES[:8], refine_hz=1e6)

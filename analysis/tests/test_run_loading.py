@@ -8,7 +8,7 @@ import pytest
 from synthetic_runs import leakage_rows, line, write_run
 
 from saberkit_analysis import frames, load_run
-from saberkit_analysis.errors import InputError
+from saberkit_base.errors import InputError
 
 
 def edit(folder, name, change):

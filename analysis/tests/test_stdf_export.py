@@ -7,8 +7,8 @@ from pystdf.IO import Parser
 from synthetic_runs import leakage_rows, line, power_rows, write_run
 
 from saberkit_analysis import export_stdf
-from saberkit_analysis.errors import InputError
-from saberkit_analysis.rows import LeakageRow, Outcome
+from saberkit_base.errors import InputError
+from saberkit_base.rows import LeakageRow, Outcome
 
 
 class Records(list):

@@ -8,9 +8,9 @@ import pytest
 from synthetic_runs import line, write_run
 
 from saberkit_analysis import ImportOptions, import_table
-from saberkit_analysis.errors import InputError
 from saberkit_analysis.importing import melting, sheets
-from saberkit_analysis.store import RunWriter
+from saberkit_base.errors import InputError
+from saberkit_base.store import RunWriter
 
 SHMOO = {(0.9, 1e7, "pass"), (0.9, 2e7, "fail"), (1.2, 1e7, "pass"), (1.2, 2e7, "pass")}
 LEAKAGE = {("A", 1.0, 1e-4), ("A", 1.2, 2.1e-4), ("B", 1.0, 1.5e-4), ("B", 1.2, 3e-4)}

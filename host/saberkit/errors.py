@@ -1,6 +1,6 @@
 """What can go wrong. Each class carries the command line's exit status."""
 
-from saberkit_analysis.errors import InputError, SaberkitError
+from saberkit_base.errors import InputError, SaberkitError
 
 __all__ = ["BenchError", "ChipError", "InputError", "SaberkitError"]
 

@@ -10,8 +10,8 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from saberkit.errors import InputError
-from saberkit_analysis.textfile import read_text
-from saberkit_analysis.units import parse_quantity
+from saberkit_base.textfile import read_text
+from saberkit_base.units import parse_quantity
 
 MAX_FILE_BYTES = 1_000_000
 

@@ -27,8 +27,8 @@ from saberkit_analysis.leakage import Distribution
 from saberkit_analysis.published import load_published
 from saberkit_analysis.study import Group, Study, chip_name
 from saberkit_analysis.sweeps import Floats
-from saberkit_analysis.units import format_quantity
 from saberkit_analysis.wording import count, volts
+from saberkit_base.units import format_quantity
 
 _DASHED = (0, (4, 1.5))
 _DOTTED: dict[str, Any] = {"linewidth": 0.8, "linestyle": (0, (1, 1.5))}

@@ -9,9 +9,9 @@ from saberkit_analysis.figures.style import INK, Legend, Plot, finish, hollow, l
 from saberkit_analysis.published import Point, load_published
 from saberkit_analysis.study import Die, headline_point, is_comparable
 from saberkit_analysis.sweeps import Floats
-from saberkit_analysis.units import si_scale
 from saberkit_analysis.wording import figure as spell
 from saberkit_analysis.wording import hertz, op_name, volts
+from saberkit_base.units import si_scale
 
 _BAR = "#9cc3e2"
 _MOST_BARS = 12

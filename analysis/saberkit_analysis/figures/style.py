@@ -22,8 +22,8 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
-from saberkit_analysis.units import si_scale
 from saberkit_analysis.wording import one_line
+from saberkit_base.units import si_scale
 
 COLUMN_WIDTH_IN = 3.5
 PNG_DPI = 400

@@ -13,7 +13,6 @@ from dataclasses import asdict, replace
 from itertools import chain, islice
 from pathlib import Path
 
-from saberkit_analysis.errors import InputError
 from saberkit_analysis.importing.axes import LOWEST_SUPPLY_V, resolve_axes
 from saberkit_analysis.importing.layout import MOST_TITLE_LINES, Layout, check_layout, find_layout, upright
 from saberkit_analysis.importing.meaning import Interpreter, is_true
@@ -21,11 +20,12 @@ from saberkit_analysis.importing.melting import Body, melt
 from saberkit_analysis.importing.numbers import decimal_mark, split_number
 from saberkit_analysis.importing.options import UNITS, ImportOptions
 from saberkit_analysis.importing.sheets import MAX_FILE_BYTES, Line, Sheet, read_sheets
-from saberkit_analysis.rows import LeakageRow, ShmooRow
 from saberkit_analysis.run import Run, load_run
-from saberkit_analysis.store import RunWriter
-from saberkit_analysis.textfile import read_bytes
 from saberkit_analysis.wording import count, listing
+from saberkit_base.errors import InputError
+from saberkit_base.rows import LeakageRow, ShmooRow
+from saberkit_base.store import RunWriter
+from saberkit_base.textfile import read_bytes
 
 __all__ = ["ImportOptions", "import_table"]
 

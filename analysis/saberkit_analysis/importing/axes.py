@@ -2,12 +2,12 @@
 
 from itertools import pairwise
 
-from saberkit_analysis.errors import InputError
 from saberkit_analysis.importing.headings import read_unit
 from saberkit_analysis.importing.layout import VAGUE, VERDICT_ROLES, Layout
 from saberkit_analysis.importing.numbers import split_number
 from saberkit_analysis.importing.options import ImportOptions
 from saberkit_analysis.importing.sheets import Line
+from saberkit_base.errors import InputError
 
 LOWEST_SUPPLY_V, HIGHEST_SUPPLY_V = 0.1, 20.0
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from saberkit_analysis.importing.numbers import plain, split_number
 from saberkit_analysis.importing.options import UNITS
-from saberkit_analysis.units import prefix_exponent
+from saberkit_base.units import prefix_exponent
 
 _NAMES = {
     "vdd": "vdd vcc vcore vddcore vddc v volt volts voltage supply supplyvoltage vddvoltage vsupply vset",

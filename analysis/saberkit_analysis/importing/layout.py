@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile, zip_longest
 
 from saberkit_analysis.edges import KEM_OPERATIONS
-from saberkit_analysis.errors import InputError
 from saberkit_analysis.importing.headings import Heading, read_heading, read_unit, split_corner
 from saberkit_analysis.importing.numbers import split_number
 from saberkit_analysis.importing.options import UNITS, ImportOptions
 from saberkit_analysis.importing.sheets import Line
+from saberkit_base.errors import InputError
 
 MOST_TITLE_LINES = 200
 VERDICT_ROLES = ("outcome", "passed", "failed", "errors")

@@ -3,17 +3,17 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from saberkit_analysis.cells import unguard
 from saberkit_analysis.edges import usual_op
-from saberkit_analysis.errors import InputError
 from saberkit_analysis.importing.axes import HIGHEST_SUPPLY_V
 from saberkit_analysis.importing.headings import Heading, read_unit
 from saberkit_analysis.importing.layout import Layout
 from saberkit_analysis.importing.melting import Reading, is_blank
 from saberkit_analysis.importing.numbers import plain, read_number, split_number
 from saberkit_analysis.importing.options import UNITS, ImportOptions
-from saberkit_analysis.rows import LeakageRow, Outcome, ShmooRow
-from saberkit_analysis.units import format_quantity, prefix_exponent
+from saberkit_base.cells import unguard
+from saberkit_base.errors import InputError
+from saberkit_base.rows import LeakageRow, Outcome, ShmooRow
+from saberkit_base.units import format_quantity, prefix_exponent
 
 UNNAMED_OP = "test"
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from saberkit_analysis.errors import InputError
 from saberkit_analysis.importing.headings import Heading
 from saberkit_analysis.importing.layout import VERDICT_ROLES, Layout
 from saberkit_analysis.importing.numbers import plain, split_number
 from saberkit_analysis.importing.sheets import Line
+from saberkit_base.errors import InputError
 
 MAX_READINGS = 1_000_000
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
-from saberkit_analysis.errors import InputError
+from saberkit_base.errors import InputError
 
 _NUMBER = re.compile(
     r"([+-]?[.,]?\d[\d.,' ]{0,40}?)(?:e([+-]?\d{1,3}))? ?([^\W\d_]{1,10}|° ?[cf]?|)", re.IGNORECASE

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from saberkit_analysis.errors import InputError
-from saberkit_analysis.units import prefix_exponent
+from saberkit_base.errors import InputError
+from saberkit_base.units import prefix_exponent
 
 UNITS = {"vdd": "V", "freq": "Hz", "current": "A"}
 CHOICES = {"cells": ("errors", "passfail"), "rows": ("vdd", "freq"), "decimal": ("point", "comma")}

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from saberkit_analysis.errors import InputError
-from saberkit_analysis.textfile import decode
+from saberkit_base.errors import InputError
+from saberkit_base.textfile import decode
 
 MAX_FILE_BYTES = 50_000_000
 MAX_UNPACKED_BYTES = 100_000_000

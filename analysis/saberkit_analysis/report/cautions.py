@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from saberkit_analysis.edges import FAILURES, in_order
 from saberkit_analysis.leakage import NOMINAL_VDD_V
 from saberkit_analysis.report.power_tables import unmeasured_points
-from saberkit_analysis.rows import Outcome
 from saberkit_analysis.run import Run
 from saberkit_analysis.study import MAX_SERIES, Group, Study, chip_name, lookup
 from saberkit_analysis.sweeps import plan_steps
 from saberkit_analysis.wording import count, hertz, listing, volts
+from saberkit_base.rows import Outcome
 
 _SAME_TEMPERATURE_C = 5
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from saberkit_analysis.errors import InputError
 from saberkit_analysis.estimates import load_estimate
 from saberkit_analysis.report.cautions import cautions
 from saberkit_analysis.report.findings import Finding, find
 from saberkit_analysis.report.summary import summarize
 from saberkit_analysis.run import Run, load_run
-from saberkit_analysis.store import MAX_ROWS
 from saberkit_analysis.study import Study
 from saberkit_analysis.wording import listing, volts
+from saberkit_base.errors import InputError
+from saberkit_base.store import MAX_ROWS
 
 MAX_RUNS = 1000
 

@@ -15,9 +15,9 @@ from saberkit_analysis.published import load_published
 from saberkit_analysis.report.digest import Digest, Folders, Points, digest_study, open_study
 from saberkit_analysis.report.provenance import provenance
 from saberkit_analysis.report.sections import Section, build_sections
-from saberkit_analysis.store import check_writable, write_atomically
 from saberkit_analysis.study import Study, lookup
 from saberkit_analysis.wording import listing
+from saberkit_base.store import check_writable, write_atomically
 
 
 @dataclass(frozen=True)

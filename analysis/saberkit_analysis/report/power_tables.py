@@ -13,9 +13,9 @@ from saberkit_analysis.report.table import (
     text_column,
     whose_columns,
 )
-from saberkit_analysis.rows import Outcome
 from saberkit_analysis.study import Study
 from saberkit_analysis.wording import as_set, op_name
+from saberkit_base.rows import Outcome
 
 
 def _operating_points(study: Study, data: pd.DataFrame) -> list[Column]:

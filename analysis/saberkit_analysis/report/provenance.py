@@ -4,8 +4,8 @@ from typing import Any
 
 from saberkit_analysis.run import Run
 from saberkit_analysis.sweeps import plan_steps
-from saberkit_analysis.units import format_quantity
 from saberkit_analysis.wording import count, listing
+from saberkit_base.units import format_quantity
 
 _UNITS = {"hz": "Hz", "v": "V", "a": "A", "w": "W", "s": "s", "ohm": "Ω", "f": "F", "c": "°C"}
 _DEEPEST = 4

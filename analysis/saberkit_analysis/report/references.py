@@ -11,8 +11,8 @@ from saberkit_analysis.energy import cheapest_at_each_voltage
 from saberkit_analysis.published import Paper, load_published
 from saberkit_analysis.report.table import Column, Table, column_scale, set_column, text_column
 from saberkit_analysis.study import Die, NamedCorner, Study, is_comparable
-from saberkit_analysis.units import format_quantity
 from saberkit_analysis.wording import NO_VALUE, count, figure, hertz, op_name, volts
+from saberkit_base.units import format_quantity
 
 Record = dict[str, Any]
 _TRIPLES = {

@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from saberkit_analysis.cells import csv_line
 from saberkit_analysis.study import Study
-from saberkit_analysis.units import si_scale
 from saberkit_analysis.wording import NO_VALUE, figure, one_line
+from saberkit_base.cells import csv_line
+from saberkit_base.units import si_scale
 
 _ROWS_ON_A_PAGE = 45
 _LATEX = str.maketrans(

@@ -7,7 +7,7 @@ from saberkit.bench.devices import Devices
 from saberkit.errors import BenchError, InputError
 from saberkit.tester import ClockSource
 from saberkit.tester.protocol import MAX_MCU_CLK2_HZ
-from saberkit_analysis.units import format_quantity
+from saberkit_base.units import format_quantity
 
 
 class CoreClock:

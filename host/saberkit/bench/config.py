@@ -10,7 +10,7 @@ from saberkit import tomlfile
 from saberkit.errors import InputError
 from saberkit.names import CORES, ERRATA, PROFILES
 from saberkit.tomlfile import Amperes, Celsius, Dbm, Hertz, Ohms, Seconds, Section, Volts, one_of
-from saberkit_analysis.units import format_quantity
+from saberkit_base.units import format_quantity
 
 FORMAT_VERSION = 1
 MIN_CLOCK_HZ = 1e3

@@ -16,7 +16,7 @@ from saberkit.clock import Clock
 from saberkit.errors import BenchError, InputError, SaberkitError
 from saberkit.instruments import Ammeter, Generator, Supply, SupplySetup
 from saberkit.tester import Oscillator
-from saberkit_analysis.units import format_quantity
+from saberkit_base.units import format_quantity
 
 TYPICAL_LEAKAGE_A = 0.2e-3
 BOARD_CLOCK_DBM = 10.0

@@ -8,8 +8,8 @@ from typer import Argument, Option
 import saberkit_analysis
 from saberkit.cli.options import JsonOption
 from saberkit.cli.output import print_json, remark
-from saberkit_analysis.errors import InputError
-from saberkit_analysis.units import parse_quantity
+from saberkit_base.errors import InputError
+from saberkit_base.units import parse_quantity
 
 _UNITS = "What the file does not say"
 

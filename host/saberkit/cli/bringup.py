@@ -35,7 +35,7 @@ def bringup(
 ) -> None:
     """Power a chip for the first time: a checklist that stops at the first failure and names its cause."""
     from saberkit.experiments.bringup import bring_up
-    from saberkit_analysis.units import parse_quantity
+    from saberkit_base.units import parse_quantity
 
     params, max_idle_a = parse_variant(variant), parse_quantity(max_idle, "A")
     with open_bench(choice, chip) as bench, recording(bench.transcript, transcript):

@@ -13,7 +13,7 @@ from saberkit.cli.benches import DEFAULT_BENCH_FILE, BenchChoice, connect, takes
 from saberkit.cli.options import ChipOption, JsonOption, OpsOption, OutOption, VariantOption
 from saberkit.cli.output import print_json, remark
 from saberkit.errors import InputError
-from saberkit_analysis.units import parse_quantity, parse_sweep
+from saberkit_base.units import parse_quantity, parse_sweep
 
 if TYPE_CHECKING:
     from saberkit.bench import BenchConfig
@@ -75,7 +75,7 @@ def measure(choice: BenchChoice, plan: "Plan", out: Path) -> None:
     """Run a plan with a live display. All that can be checked without the bench is checked first."""
     from saberkit.cli.progress import Display
     from saberkit.experiments import runner, schedule
-    from saberkit_analysis.store import RunWriter
+    from saberkit_base.store import RunWriter
 
     RunWriter.check_free(out)
     schedule.check(plan, choice.config())
@@ -101,7 +101,7 @@ def _conclude(out: Path, as_json: bool) -> None:
 
 def _carry_out(choice: BenchChoice, plan: "Plan", out: Path | None, dry_run: bool, as_json: bool) -> None:
     from saberkit.experiments import schedule
-    from saberkit_analysis.store import RunWriter
+    from saberkit_base.store import RunWriter
 
     if not dry_run:
         if out is None:
@@ -222,7 +222,7 @@ def _bench_of_run(choice: BenchChoice, folder: Path) -> "BenchConfig | VirtualBe
     from saberkit import tomlfile
     from saberkit.bench import BenchConfig
     from saberkit.virtual import VirtualBench
-    from saberkit_analysis.store import read_metadata
+    from saberkit_base.store import read_metadata
 
     record = read_metadata(folder)
     if "virtual" in record and choice.bench and not choice.is_virtual:

@@ -15,8 +15,8 @@ from rich.text import Text
 from saberkit.cli.shmoo_view import ShmooView
 from saberkit.experiments.schedule import Task, format_duration
 from saberkit.experiments.watcher import Watcher
-from saberkit_analysis.rows import Outcome, PowerRow, Row, ShmooRow
-from saberkit_analysis.units import format_quantity
+from saberkit_base.rows import Outcome, PowerRow, Row, ShmooRow
+from saberkit_base.units import format_quantity
 
 Item = TypeVar("Item")
 

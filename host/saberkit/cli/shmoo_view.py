@@ -7,8 +7,8 @@ from itertools import takewhile
 from rich.text import Text
 
 from saberkit.experiments.plan import Step
-from saberkit_analysis.rows import Outcome, ShmooRow
-from saberkit_analysis.units import format_quantity
+from saberkit_base.rows import Outcome, ShmooRow
+from saberkit_base.units import format_quantity
 
 # Each state has its own character, so that colour is never needed.
 _CELLS = {

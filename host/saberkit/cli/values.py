@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from saberkit.errors import InputError
 from saberkit.names import VARIANTS
-from saberkit_analysis.textfile import decode, read_bytes
+from saberkit_base.textfile import decode, read_bytes
 
 if TYPE_CHECKING:
     from saberkit.saber import Params

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from saberkit.estimate.result import BlockArea, Corner, Estimate
-from saberkit_analysis.units import format_quantity
+from saberkit_base.units import format_quantity
 
 
 def show(estimate: Estimate, *, detail: bool = False) -> None:

@@ -12,7 +12,7 @@ from saberkit.errors import InputError
 from saberkit.estimate import liberty
 from saberkit.estimate.cells import Arc, Cell, ClockGate, Floats, Flop, Pin, Ram, Table
 from saberkit.estimate.liberty import Group
-from saberkit_analysis.textfile import read_text
+from saberkit_base.textfile import read_text
 
 MAX_LIBERTY_BYTES = 300_000_000
 _PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}

@@ -6,7 +6,7 @@ from saberkit.bench import Bench
 from saberkit.chip import Job
 from saberkit.errors import BenchError
 from saberkit.tester.protocol import MAX_COUNTED_CYCLES
-from saberkit_analysis.rows import Outcome
+from saberkit_base.rows import Outcome
 
 _MAX_TIMEOUT_S = 20.0
 # Allows for the delay of the board's translators, and for start meeting clk2 at any phase.

@@ -10,7 +10,7 @@ from saberkit.errors import InputError
 from saberkit.names import OPERATIONS
 from saberkit.saber import Params
 from saberkit.tomlfile import unknown_name
-from saberkit_analysis.textfile import read_text
+from saberkit_base.textfile import read_text
 
 _MAX_PROGRAM_BYTES = 256 * 1024
 _BUILT_IN = (*OPERATIONS, *microcode.READY)

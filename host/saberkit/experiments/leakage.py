@@ -10,7 +10,7 @@ from saberkit.experiments.metering import Figure, Reading, Unmeasurable, read_st
 from saberkit.experiments.operations import chip_answers
 from saberkit.experiments.schedule import Task, baseline_voltages
 from saberkit.experiments.session import Session
-from saberkit_analysis.rows import LeakageRow, Outcome
+from saberkit_base.rows import LeakageRow, Outcome
 
 TYPICAL_LEAKAGE_A = 2e-4  # what a meter must resolve before a run is started with it
 _SLOPE_STEP_V = 0.05

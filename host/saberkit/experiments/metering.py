@@ -12,7 +12,7 @@ from saberkit.bench import Bench
 from saberkit.bench.rails import Rail
 from saberkit.errors import BenchError, InputError
 from saberkit.instruments import CurrentRange
-from saberkit_analysis.units import format_quantity
+from saberkit_base.units import format_quantity
 
 MAX_ERROR = 0.10  # a meter whose error limit is a larger share of a current cannot resolve it
 

@@ -19,7 +19,7 @@ from saberkit.saber import SABER, Params, kem
 from saberkit.saber.kat import Kat
 from saberkit.saber.params import SEED_BYTES
 from saberkit.tester.protocol import MAX_COUNTED_CYCLES
-from saberkit_analysis.rows import Outcome
+from saberkit_base.rows import Outcome
 
 _PRESENCE_ADDRESS = 0x155
 _PRESENCE_WORD = 0x0F1E_2D3C_4B5A_6978

@@ -12,7 +12,7 @@ from saberkit.errors import InputError
 from saberkit.experiments import jobs
 from saberkit.names import OPERATIONS, VARIANTS
 from saberkit.tomlfile import Celsius, Hertz, Section, one_of
-from saberkit_analysis.units import MAX_SWEEP_POINTS, parse_sweep
+from saberkit_base.units import MAX_SWEEP_POINTS, parse_sweep
 
 FORMAT_VERSION = 1
 MAX_CHIPS = 1000

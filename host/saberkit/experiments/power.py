@@ -13,7 +13,7 @@ from saberkit.experiments.attempt import check_clock, timeout_s
 from saberkit.experiments.metering import Figure, Reading, Unmeasurable
 from saberkit.experiments.schedule import Task
 from saberkit.experiments.session import Session
-from saberkit_analysis.rows import Outcome, PowerRow
+from saberkit_base.rows import Outcome, PowerRow
 
 _WARM_UP_S = 0.2
 _STEADY_WITHIN = 0.1

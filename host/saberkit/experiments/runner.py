@@ -16,8 +16,8 @@ from saberkit.experiments import leakage, metering, power, schedule, shmoo
 from saberkit.experiments.plan import Plan, Step
 from saberkit.experiments.session import Session
 from saberkit.experiments.watcher import Watcher
-from saberkit_analysis.rows import LeakageRow, Outcome, PowerRow
-from saberkit_analysis.store import RunWriter, read_metadata
+from saberkit_base.rows import LeakageRow, Outcome, PowerRow
+from saberkit_base.store import RunWriter, read_metadata
 
 TRANSCRIPT_FILE = "scpi.log"
 

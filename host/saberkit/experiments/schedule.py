@@ -9,7 +9,7 @@ from saberkit.errors import InputError
 from saberkit.experiments import jobs
 from saberkit.experiments.plan import Plan, Step
 from saberkit.saber import PARAMS
-from saberkit_analysis.units import format_quantity
+from saberkit_base.units import format_quantity
 
 MAX_ATTEMPTS = 2_000_000
 

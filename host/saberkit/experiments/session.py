@@ -21,8 +21,8 @@ from saberkit.experiments.plan import Plan
 from saberkit.experiments.specimen import Specimen
 from saberkit.experiments.watcher import Watcher
 from saberkit.saber import PARAMS
-from saberkit_analysis.rows import LeakageRow, Outcome, PowerRow, Row, ShmooRow
-from saberkit_analysis.store import RunWriter
+from saberkit_base.rows import LeakageRow, Outcome, PowerRow, Row, ShmooRow
+from saberkit_base.store import RunWriter
 
 TRIES = 3
 

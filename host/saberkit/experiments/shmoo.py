@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from saberkit.experiments.schedule import Task
 from saberkit.experiments.search import EdgeSearch, bisection, drive, full_scan
 from saberkit.experiments.session import Session
-from saberkit_analysis.rows import Outcome, ShmooRow
+from saberkit_base.rows import Outcome, ShmooRow
 
 VECTORS = 5  # few enough to stay in the tester's RAM
 

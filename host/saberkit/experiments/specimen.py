@@ -11,8 +11,8 @@ from saberkit.chip import Job, Target
 from saberkit.errors import BenchError, ChipError
 from saberkit.experiments import jobs
 from saberkit.experiments.attempt import Attempt, ClockCheck, attempt, check_clock, count_cycles
-from saberkit_analysis.rows import Outcome
-from saberkit_analysis.units import format_quantity
+from saberkit_base.rows import Outcome
+from saberkit_base.units import format_quantity
 
 
 def _failed(result: Attempt) -> bool:

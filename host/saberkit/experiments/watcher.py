@@ -1,7 +1,7 @@
 """How a run tells a display about its progress."""
 
 from saberkit.experiments.schedule import Task
-from saberkit_analysis.rows import Row
+from saberkit_base.rows import Row
 
 
 class Watcher:

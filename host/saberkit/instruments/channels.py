@@ -8,7 +8,7 @@ from saberkit.errors import InputError
 from saberkit.instruments import replies
 from saberkit.instruments.roles import Accuracy, CurrentRange, SupplySetup
 from saberkit.instruments.scpi import ScpiLink, Setting
-from saberkit_analysis.units import format_quantity
+from saberkit_base.units import format_quantity
 
 
 def valid_reading(link: ScpiLink, value: float) -> float:

@@ -7,7 +7,7 @@ from saberkit.attendant import Attendant
 from saberkit.errors import BenchError, InputError
 from saberkit.instruments.instrument import Instrument
 from saberkit.instruments.roles import Accuracy, Ammeter, CurrentRange, Supply, SupplySetup
-from saberkit_analysis.units import format_quantity, parse_quantity
+from saberkit_base.units import format_quantity, parse_quantity
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 import math
 import re
 
-from saberkit_analysis.units import parse_quantity
+from saberkit_base.units import parse_quantity
 
 # SCPI writes an overload as 9.9e37 and a missing value as 9.91e37.
 INVALID_FROM = 9e37

@@ -18,7 +18,7 @@ from saberkit.saber import poly
 from saberkit.saber.params import SABER, N, Params
 from saberkit.tester.protocol import MAX_COUNTED_CYCLES
 from saberkit.tomlfile import unknown_name
-from saberkit_analysis.textfile import read_text
+from saberkit_base.textfile import read_text
 
 _MAX_FILE_BYTES = 256 * 1024
 _SOURCES = {

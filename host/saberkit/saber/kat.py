@@ -9,7 +9,7 @@ from pathlib import Path
 from saberkit.errors import InputError
 from saberkit.saber import drbg, kem
 from saberkit.saber.params import PARAMS, SEED_BYTES, Params
-from saberkit_analysis.textfile import read_text
+from saberkit_base.textfile import read_text
 
 OFFICIAL_COUNT = 100
 MAX_FILE_BYTES = 20_000_000

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from saberkit.errors import InputError
-from saberkit_analysis.units import parse_quantity
+from saberkit_base.units import parse_quantity
 
 Detail = str | int | float
 PLACES = ("core", "io", "meter", "generator")

@@ -12,8 +12,8 @@ from saberkit.experiments.march import march_test
 from saberkit.names import CORES, ERRATA
 from saberkit.saber import SABER
 from saberkit.tester.protocol import MAX_COUNTED_CYCLES
-from saberkit_analysis.rows import Outcome
-from saberkit_analysis.units import format_quantity
+from saberkit_base.rows import Outcome
+from saberkit_base.units import format_quantity
 
 # The fabricated chip's paper gives other counts than its published RTL takes. Silicon may have either.
 _PAPER_CYCLES = {"keygen": 7154, "encaps": 7136, "decaps": 9359}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from saberkit.bench.rails import PROBE_V, Rail, RailFault
 from saberkit.experiments.bringup.trial import Failure, Skipped, Status, Trial
-from saberkit_analysis.units import format_quantity
+from saberkit_base.units import format_quantity
 
 _PROBE_LIMIT_A = 0.01
 _SOAK_S = 0.5  # the board's decoupling draws current for a while after a step

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from saberkit_analysis.errors import InputError, SaberkitError
-from saberkit_analysis.rows import LeakageRow, Outcome, PowerRow, ShmooRow
-from saberkit_analysis.store import RunWriter, read_metadata
+from saberkit_base.errors import InputError, SaberkitError
+from saberkit_base.rows import LeakageRow, Outcome, PowerRow, ShmooRow
+from saberkit_base.store import RunWriter, read_metadata
 
 AWKWARD = [
     "=1+1",
@@ -88,7 +88,7 @@ def test_a_full_disk_leaves_no_partial_row(tmp_path):
 
 def test_the_lock_keeps_others_out_until_its_holder_is_killed(tmp_path):
     script = (
-        "import sys; from saberkit_analysis.store import RunWriter;"
+        "import sys; from saberkit_base.store import RunWriter;"
         "run = RunWriter.create(sys.argv[1], simulated=True, plan={});"
         "print('pandas' in sys.modules, flush=True); input()"
     )

@@ -10,7 +10,7 @@ from instrument_rig import Rig
 from saberkit.errors import BenchError, InputError
 from saberkit.instruments import SupplySetup, open_instrument, registry
 
-DOCS = Path(__file__).parents[2] / "docs" / "instruments.md"
+DOCS = Path(__file__).parents[3] / "docs" / "instruments.md"
 CORE = SupplySetup(1.2, 0.25, 1.5)
 ACME = "Acme,PS100,42,1.0"
 

@@ -205,7 +205,7 @@ def test_swaps_are_prompted_for_on_the_terminal(cli, virtual, monkeypatch):
 
 
 def test_a_dry_run_prints_the_steps_and_the_time_and_writes_nothing(cli):
-    plan = Path(__file__).parents[2] / "measurements" / "plans" / "paper.toml"
+    plan = Path(__file__).parents[3] / "measurements" / "plans" / "paper.toml"
     bench = plan.parents[1] / "benches" / "smu.toml"
     finished = cli("run", plan, "--bench", bench, "--out", "run", "--dry-run")
     assert finished.status == 0

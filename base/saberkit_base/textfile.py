@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from saberkit_analysis.errors import InputError
+from saberkit_base.errors import InputError
 
 
 def read_bytes(path: Path, *, max_bytes: int) -> bytes:

@@ -9,7 +9,7 @@ import pytest
 
 from saberkit import InputError, Plan, SaberkitError, Watcher, resume, run_plan
 from saberkit_analysis import load_run
-from saberkit_analysis.store import RunWriter
+from saberkit_base.store import RunWriter
 
 PLAN = Plan.of(
     chips=2,

@@ -28,7 +28,7 @@ from saberkit.names import OPERATIONS
 from saberkit.saber.params import FIRESABER, PARAMS
 from saberkit.toolchain import source_root
 
-MANUAL = Path(__file__).parents[2] / "docs" / "microprograms.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "microprograms.md"
 every_level = pytest.mark.parametrize("params", PARAMS.values(), ids=PARAMS)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from saberkit.cli.app import run
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 EXAMPLE = ROOT / "measurements" / "simulated-run"
 
 

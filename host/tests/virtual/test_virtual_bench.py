@@ -150,14 +150,14 @@ def test_the_link_timeout_runs_in_bench_time(level):
 
 @pytest.mark.parametrize("page", ["virtual-bench.md", "silicon-profiles.md"])
 def test_the_manuals_example_runs(page, capsys):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    text = (Path(__file__).parents[3] / "docs" / page).read_text(encoding="utf-8")
     [example] = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     exec(example, {})
     assert capsys.readouterr().out
 
 
 def test_the_manuals_profile_shows_the_defaults(tmp_path):
-    text = (Path(__file__).parents[2] / "docs" / "silicon-profiles.md").read_text(encoding="utf-8")
+    text = (Path(__file__).parents[3] / "docs" / "silicon-profiles.md").read_text(encoding="utf-8")
     (tmp_path / "lot.toml").write_text(re.search(r"```toml\n(.*?)```", text, re.DOTALL)[1])
     changed = Profile.load(tmp_path / "lot.toml").model_dump(exclude_defaults=True)
     assert [list(changed[key]) for key in ("speed", "leakage", "power")] == [

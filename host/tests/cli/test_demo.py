@@ -39,7 +39,7 @@ def test_the_demo_recovers_the_profiles_true_values(cli, need, level, seed):
 
 def test_the_wheel_works_away_from_the_checkout(need, tmp_path):
     need("verilator")
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=root, check=True
     )
