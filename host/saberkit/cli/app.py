@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from saberkit.cli import analysis, bringup, demo, doctor, estimate, kem, measure, mem, microcode, off, sim
+from saberkit.cli import (
+    analysis,
+    bringup,
+    demo,
+    doctor,
+    estimate,
+    importing,
+    kem,
+    measure,
+    mem,
+    microcode,
+    off,
+    sim,
+)
 from saberkit.cli.output import remark
 from saberkit.errors import BenchError, SaberkitError
 
@@ -35,7 +48,7 @@ for command in (
     measure.run,
     measure.resume,
     analysis.report,
-    analysis.import_,
+    importing.import_,
     analysis.export,
     estimate.estimate,
 ):
