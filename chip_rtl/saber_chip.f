@@ -1,6 +1,8 @@
 rtl/saber_pkg.sv
-rtl/cells/saber_clock_gate.sv
-rtl/cells/saber_ram.sv
+rtl/cells/generic/saber_clock_gate.sv
+rtl/cells/generic/saber_ram.sv
+rtl/common/saber_assert.sv
+rtl/common/saber_assert_steady.sv
 rtl/multipliers/saber_signed_secret.sv
 rtl/multipliers/saber_kara_pkg.sv
 rtl/multipliers/saber_kara_operands.sv

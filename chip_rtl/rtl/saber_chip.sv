@@ -31,6 +31,10 @@ module saber_chip
 
   localparam int BusWords = is_fast(Core) ? Banks : 1;
 
+  logic test_en;
+
+  assign test_en = !ClockGating;
+
   logic running, core_rst_n, xof_claimed, multiplying;
   access_t host_access, sequencer_access;
   word_t word;
@@ -42,10 +46,11 @@ module saber_chip
   logic [Clients-1:0] grant;
   word_t [BusWords-1:0] wdata, rdata[1:Clients-1];
 
-  saber_serial #(.ClockGating(ClockGating)) u_serial (
+  saber_serial u_serial (
       .clk1_i(clk1),
       .clk2_i(clk2),
       .rst_i(rst),
+      .test_en_i(test_en),
       .mode_i({lad2, lad1}),
       .addr_i(addr),
       .din_i(din),
@@ -56,9 +61,10 @@ module saber_chip
       .rdata_i(word)
   );
 
-  saber_sequencer #(.ClockGating(ClockGating)) u_sequencer (
+  saber_sequencer u_sequencer (
       .clk_i(clk2),
       .rst_i(rst),
+      .test_en_i(test_en),
       .start_i(start),
       .cont_i(cont),
       .op_i({crypto_op_3, crypto_op_2, crypto_op_1}),
@@ -77,10 +83,10 @@ module saber_chip
   );
 
   saber_memory #(
-      .BusWords   (BusWords),
-      .ClockGating(ClockGating)
+      .BusWords   (BusWords)
   ) u_memory (
       .clk_i(clk2),
+      .test_en_i(test_en),
       .running_i(running),
       .host_i(host_access),
       .sequencer_i(sequencer_access),
@@ -93,11 +99,11 @@ module saber_chip
 
   saber_datapath #(
       .Core       (Core),
-      .BusWords   (BusWords),
-      .ClockGating(ClockGating)
+      .BusWords   (BusWords)
   ) u_datapath (
       .clk_i(clk2),
       .rst_ni(core_rst_n),
+      .test_en_i(test_en),
       .running_i(running),
       .start_i(unit_start),
       .sponge_cmd_i(sponge_cmd),

@@ -11,12 +11,11 @@
 module saber_serial
   import saber_pkg::*;
   import saber_memory_pkg::*;
-#(
-    parameter bit ClockGating = 1'b1
-) (
+(
     input  logic       clk1_i,
     input  logic       clk2_i,
     input  logic       rst_i,
+    input  logic       test_en_i,  // opens every clock gate
     input  logic [1:0] mode_i,  // lad2, lad1
     input  logic       addr_i,
     input  logic       din_i,
@@ -70,8 +69,9 @@ module saber_serial
 
   assign access_o = '{valid: we_i || addr_ready_i, write: we_i, addr: addr_q, wdata: data_q};
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_gate (
+  saber_clock_gate u_gate (
       .clk_i(clk2_i),
+      .test_en_i,
       .en_i (addr_ready_i),
       .clk_o(clk_buffer)
   );

@@ -50,6 +50,7 @@ class Bench:
     async def reset(self):
         """With no clock edge, as the chip may do it."""
         dut = self.dut
+        dut.test_en_i.value = 0
         dut.clk_i.value = dut.sec_valid_i.value = dut.pub_valid_i.value = dut.res_ready_i.value = 0
         for level in (1, 0, 1):
             dut.rst_ni.value = level

@@ -10,11 +10,11 @@ module saber_datapath
   import saber_memory_pkg::*;
 #(
     parameter int Core        = CoreSchoolbook,
-    parameter int BusWords    = 1,
-    parameter bit ClockGating = 1'b1
+    parameter int BusWords    = 1
 ) (
     input  logic                 clk_i,
     input  logic                 rst_ni,
+    input  logic                 test_en_i,  // opens every clock gate
     input  logic                 running_i,
     input  units_t               start_i,
     input  sponge_cmd_t          sponge_cmd_i,
@@ -53,18 +53,18 @@ module saber_datapath
   // them is inert until the next operation's reset.
   logic clk;
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_gate (.clk_i, .en_i(running_i), .clk_o(clk));
+  saber_clock_gate u_gate (.clk_i, .test_en_i, .en_i(running_i), .clk_o(clk));
 
   assign xof_claimed_o = feeder_wants_xof || finisher_wants_xof;
 
   saber_sponge #(
       .BusWords      (BusWords),
       .RingWords     (MessageRingWords),
-      .RoundsPerCycle(Fast ? 2 : 1),
-      .ClockGating   (ClockGating)
+      .RoundsPerCycle(Fast ? 2 : 1)
   ) u_sponge (
       .clk_i(clk),
       .rst_ni,
+      .test_en_i,
       .start_i(start_i.sponge),
       .cmd_i(sponge_cmd_i),
       .busy_o(busy_o.sponge),
@@ -82,11 +82,11 @@ module saber_datapath
       .Lanes          (Lanes),
       .SecretLanes    (SecretLanes),
       .PublicRingWords(PublicRingWords),
-      .SecretRingWords(SecretRingWords),
-      .ClockGating    (ClockGating)
+      .SecretRingWords(SecretRingWords)
   ) u_feeder (
       .clk_i(clk),
       .rst_ni,
+      .test_en_i,
       .start_i(start_i.feeder),
       .cmd_i(feeder_cmd_i),
       .busy_o(busy_o.feeder),
@@ -114,11 +114,11 @@ module saber_datapath
   );
 
   saber_multiplier #(
-      .Core       (Core),
-      .ClockGating(ClockGating)
+      .Core       (Core)
   ) u_multiplier (
       .clk_i(clk),
       .rst_ni,
+      .test_en_i,
       .sec_valid_i(sec_valid),
       .sec_ready_o(sec_ready),
       .sec_i(sec),
@@ -135,11 +135,11 @@ module saber_datapath
   saber_finisher #(
       .BusWords   (BusWords),
       .Lanes      (Lanes),
-      .RingWords  (OperandRingWords),
-      .ClockGating(ClockGating)
+      .RingWords  (OperandRingWords)
   ) u_finisher (
       .clk_i(clk),
       .rst_ni,
+      .test_en_i,
       .start_i(start_i.finisher),
       .cmd_i(finisher_cmd_i),
       .busy_o(busy_o.finisher),

@@ -11,11 +11,11 @@ module saber_feeder
     parameter int Lanes           = 8,
     parameter int SecretLanes     = 16,
     parameter int PublicRingWords = 4,
-    parameter int SecretRingWords = 4,
-    parameter bit ClockGating     = 1'b1
+    parameter int SecretRingWords = 4
 ) (
     input  logic                      clk_i,
     input  logic                      rst_ni,
+    input  logic                      test_en_i,  // opens every clock gate
     input  logic                      start_i,        // only while not busy
     input  feeder_cmd_t               cmd_i,
     output logic                      busy_o,
@@ -51,7 +51,7 @@ module saber_feeder
 
   assign busy_o = public_busy || secret_busy;
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_gate (.clk_i, .en_i(start_i || busy_o), .clk_o(clk));
+  saber_clock_gate u_gate (.clk_i, .test_en_i, .en_i(start_i || busy_o), .clk_o(clk));
 
   always_ff @(posedge clk) begin
     if (start_i) begin

@@ -10,11 +10,11 @@ module saber_finisher
 #(
     parameter int BusWords    = 1,
     parameter int Lanes       = 8,
-    parameter int RingWords   = 8,
-    parameter bit ClockGating = 1'b1
+    parameter int RingWords   = 8
 ) (
     input  logic                  clk_i,
     input  logic                  rst_ni,
+    input  logic                  test_en_i,  // opens every clock gate
     input  logic                  start_i,        // only while not busy
     input  finisher_cmd_t         cmd_i,
     output logic                  busy_o,
@@ -53,7 +53,7 @@ module saber_finisher
 
   assign busy_o = reading || draining_q || staged_q || pending_o.busy;
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_gate (.clk_i, .en_i(start_i || busy_o), .clk_o(clk));
+  saber_clock_gate u_gate (.clk_i, .test_en_i, .en_i(start_i || busy_o), .clk_o(clk));
 
   saber_reader #(
       .BusWords (BusWords),

@@ -5,11 +5,11 @@
 module saber_keccak
   import saber_pkg::*;
 #(
-    parameter int RoundsPerCycle = 1,
-    parameter bit ClockGating    = 1'b1
+    parameter int RoundsPerCycle = 1
 ) (
     input  logic  clk_i,
     input  logic  rst_ni,
+    input  logic  test_en_i,  // opens every clock gate
     input  logic  start_i,      // only while ready; the first round is in the next cycle
     output logic  ready_o,      // idle, or in the last round
     output logic  busy_o,
@@ -52,7 +52,7 @@ module saber_keccak
     assign state_d = once;
   end
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_gate (.clk_i, .en_i(busy_q), .clk_o(clk_state));
+  saber_clock_gate u_gate (.clk_i, .test_en_i, .en_i(busy_q), .clk_o(clk_state));
 
   always_ff @(posedge clk_state) begin
     if (busy_q) state_q <= state_d;

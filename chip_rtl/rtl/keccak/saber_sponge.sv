@@ -10,11 +10,11 @@ module saber_sponge
 #(
     parameter int BusWords       = 1,
     parameter int RingWords      = 4,
-    parameter int RoundsPerCycle = 1,
-    parameter bit ClockGating    = 1'b1
+    parameter int RoundsPerCycle = 1
 ) (
     input  logic                 clk_i,
     input  logic                 rst_ni,
+    input  logic                 test_en_i,  // opens every clock gate
     input  logic                 start_i,  // only while not busy
     input  sponge_cmd_t          cmd_i,
     output logic                 busy_o,   // with a message; output may still be waiting
@@ -103,8 +103,9 @@ module saber_sponge
   assign refill = state_waits && (!xof_valid_o || (unread_q == 5'd1 && xof_ready_i));
   assign more_blocks = wanted_q > addr_t'(output_rate);
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_gate (
+  saber_clock_gate u_gate (
       .clk_i,
+      .test_en_i,
       .en_i (start_i || busy_o || permuting || refill || pop),
       .clk_o(clk)
   );
@@ -171,11 +172,11 @@ module saber_sponge
   end
 
   saber_keccak #(
-      .RoundsPerCycle(RoundsPerCycle),
-      .ClockGating   (ClockGating)
+      .RoundsPerCycle(RoundsPerCycle)
   ) u_keccak (
       .clk_i(clk),
       .rst_ni,
+      .test_en_i,
       .start_i(absorb || (refill && more_blocks)),
       .ready_o(keccak_ready),
       .busy_o(permuting),

@@ -9,10 +9,10 @@ module saber_memory
   import saber_pkg::*;
   import saber_memory_pkg::*;
 #(
-    parameter int BusWords    = 1,
-    parameter bit ClockGating = 1'b1
+    parameter int BusWords = 1
 ) (
     input  logic                 clk_i,
+    input  logic                 test_en_i,  // opens every clock gate
     input  logic                 running_i,  // else the host owns the memory
     input  access_t              host_i,
     input  access_t              sequencer_i,
@@ -75,7 +75,7 @@ module saber_memory
 
     assign en = stream_en[b] || (single.valid && bank_of(single.addr) == b);
 
-    saber_clock_gate #(.ClockGating(ClockGating)) u_gate (.clk_i, .en_i(en), .clk_o(clk_bank));
+    saber_clock_gate u_gate (.clk_i, .test_en_i, .en_i(en), .clk_o(clk_bank));
 
     saber_ram #(
         .Depth(256),
@@ -96,8 +96,9 @@ module saber_memory
 
   assign single_read = single.valid && !single.write;
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_gate (
+  saber_clock_gate u_gate (
       .clk_i,
+      .test_en_i,
       .en_i (single_read || (!Wide && |grant_o)),
       .clk_o(clk_select)
   );

@@ -5,11 +5,10 @@
 module saber_mul_karatsuba
   import saber_pkg::*;
   import saber_kara_pkg::*;
-#(
-    parameter bit ClockGating = 1'b1
-) (
+(
     input  logic                   clk_i,
     input  logic                   rst_ni,
+    input  logic                   test_en_i,  // opens every clock gate
     input  logic                   sec_valid_i,
     output logic                   sec_ready_o,
     input  secret_t [LaneSize-1:0] sec_i,
@@ -38,8 +37,8 @@ module saber_mul_karatsuba
 
   assign busy_o = issue_busy || kernel_busy || collect_busy;
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_gate (
-      .clk_i, .en_i(busy_o || sec_valid_i || pub_valid_i), .clk_o(clk)
+  saber_clock_gate u_gate (
+      .clk_i, .test_en_i, .en_i(busy_o || sec_valid_i || pub_valid_i), .clk_o(clk)
   );
 
   saber_signed_secret #(.Lanes(LaneSize), .Width(SecretBits)) u_signed (.sec_i, .sec_o(sec_beat));

@@ -13,11 +13,11 @@ module saber_mul_schoolbook
 #(
     parameter int Rows        = 1,    // 1 or 3: the steps must land on position 255
     parameter int Lanes       = 8,
-    parameter int SecretLanes = 16,
-    parameter bit ClockGating = 1'b1
+    parameter int SecretLanes = 16
 ) (
     input  logic                      clk_i,
     input  logic                      rst_ni,
+    input  logic                      test_en_i,  // opens every clock gate
     input  logic                      sec_valid_i,
     output logic                      sec_ready_o,
     input  secret_t [SecretLanes-1:0] sec_i,
@@ -58,8 +58,9 @@ module saber_mul_schoolbook
   assign drain = res_valid_o && res_ready_i;
   assign busy_o = loaded_q || secret_beat_q != '0 || adding_q || draining_q || wipe_q;
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_gate (
+  saber_clock_gate u_gate (
       .clk_i,
+      .test_en_i,
       .en_i (load_secret || step || adding_q || drain || wipe_q),
       .clk_o(clk)
   );
@@ -94,8 +95,9 @@ module saber_mul_schoolbook
 
   secret_t [SecretLanes-1:0] secret_q[SecretBeats];
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_secret_gate (
+  saber_clock_gate u_secret_gate (
       .clk_i(clk),
+      .test_en_i,
       .en_i (load_secret),
       .clk_o(clk_secret)
   );
@@ -169,7 +171,7 @@ module saber_mul_schoolbook
 
   assign sum_rst_n = !wipe_q;
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_sum_gate (.clk_i(clk), .en_i(adding_q), .clk_o(clk_sum));
+  saber_clock_gate u_sum_gate (.clk_i(clk), .test_en_i, .en_i(adding_q), .clk_o(clk_sum));
 
   always_ff @(posedge clk_sum or negedge sum_rst_n) begin
     if (!sum_rst_n) sum_q <= '{default: '0};

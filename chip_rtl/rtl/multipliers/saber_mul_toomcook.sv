@@ -6,11 +6,10 @@
 module saber_mul_toomcook
   import saber_pkg::*;
   import saber_toom_pkg::*;
-#(
-    parameter bit ClockGating = 1'b1
-) (
+(
     input  logic               clk_i,
     input  logic               rst_ni,
+    input  logic               test_en_i,  // opens every clock gate
     input  logic               sec_valid_i,
     output logic               sec_ready_o,
     input  secret_t [Ways-1:0] sec_i,
@@ -29,7 +28,7 @@ module saber_mul_toomcook
 
   logic clk;
   logic control_busy, interpolate_busy, sum_valid, sum_ready, sum_hold, sum_lead_in;
-  access_t sec_access, pub_access, sum_access;
+  cache_access_t sec_access, pub_access, sum_access;
   ring_control_t ring;
   logic [Ways-1:0][SecBits-1:0] sec_coeffs;
   logic [Ways-1:0][PubBits-1:0] pub_coeffs;
@@ -39,8 +38,8 @@ module saber_mul_toomcook
   assign busy_o = control_busy || interpolate_busy;
   assign sum_hold = sum_valid && !sum_ready;
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_gate (
-      .clk_i, .en_i(busy_o || sec_valid_i || pub_valid_i), .clk_o(clk)
+  saber_clock_gate u_gate (
+      .clk_i, .test_en_i, .en_i(busy_o || sec_valid_i || pub_valid_i), .clk_o(clk)
   );
 
   saber_toom_control u_control (

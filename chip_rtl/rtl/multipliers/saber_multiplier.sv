@@ -7,12 +7,12 @@ module saber_multiplier
   import saber_pkg::*;
 #(
     parameter  int Core        = CoreSchoolbook,
-    parameter  bit ClockGating = 1'b1,
     localparam int Lanes       = lanes(Core),
     localparam int SecretLanes = secret_lanes(Core)
 ) (
     input  logic                      clk_i,
     input  logic                      rst_ni,
+    input  logic                      test_en_i,  // opens every clock gate
     input  logic                      sec_valid_i,
     output logic                      sec_ready_o,
     input  secret_t [SecretLanes-1:0] sec_i,       // magnitudes up to 5
@@ -27,16 +27,24 @@ module saber_multiplier
 );
 
   if (Core == CoreToomCook) begin : g_toomcook
-    saber_mul_toomcook #(.ClockGating(ClockGating)) u_core (.*);
+    saber_mul_toomcook u_core (
+        .clk_i, .rst_ni, .test_en_i, .sec_valid_i, .sec_ready_o, .sec_i,
+        .pub_valid_i, .pub_ready_o, .pub_i, .pub_last_i, .res_valid_o, .res_ready_i, .res_o, .busy_o
+    );
   end else if (Core == CoreKaratsuba) begin : g_karatsuba
-    saber_mul_karatsuba #(.ClockGating(ClockGating)) u_core (.*);
+    saber_mul_karatsuba u_core (
+        .clk_i, .rst_ni, .test_en_i, .sec_valid_i, .sec_ready_o, .sec_i,
+        .pub_valid_i, .pub_ready_o, .pub_i, .pub_last_i, .res_valid_o, .res_ready_i, .res_o, .busy_o
+    );
   end else begin : g_schoolbook
     saber_mul_schoolbook #(
         .Rows       (Core == CoreWide ? 3 : 1),
         .Lanes      (Lanes),
-        .SecretLanes(SecretLanes),
-        .ClockGating(ClockGating)
-    ) u_core (.*);
+        .SecretLanes(SecretLanes)
+    ) u_core (
+        .clk_i, .rst_ni, .test_en_i, .sec_valid_i, .sec_ready_o, .sec_i,
+        .pub_valid_i, .pub_ready_o, .pub_i, .pub_last_i, .res_valid_o, .res_ready_i, .res_o, .busy_o
+    );
   end
 
 endmodule

@@ -8,7 +8,7 @@ module saber_toom_cache
 ) (
     input  logic             clk_i,
     input  logic             rst_ni,
-    input  access_t          access_i,
+    input  cache_access_t   access_i,
     input  logic [Width-1:0] wdata_i,
     input  logic             hold_i,    // keep `rdata_o` and the word behind it; no read may come
     output logic [Width-1:0] rdata_o

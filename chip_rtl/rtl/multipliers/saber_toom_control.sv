@@ -19,9 +19,9 @@ module saber_toom_control
     input  logic          pub_valid_i,
     output logic          pub_ready_o,
     input  logic          pub_last_i,
-    output access_t       sec_cache_o,
-    output access_t       pub_cache_o,
-    output access_t       sum_cache_o,
+    output cache_access_t sec_cache_o,
+    output cache_access_t pub_cache_o,
+    output cache_access_t sum_cache_o,
     output ring_control_t ring_o,
     output logic          sum_valid_o,    // the sum cache shows a word to interpolate
     input  logic          sum_hold_i,     // which is not taken in this cycle

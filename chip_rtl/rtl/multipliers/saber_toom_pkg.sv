@@ -47,6 +47,6 @@ package saber_toom_pkg;
     logic                     en;
     logic                     write;
     logic [$clog2(Words)-1:0] addr;
-  } access_t;
+  } cache_access_t;
 
 endpackage

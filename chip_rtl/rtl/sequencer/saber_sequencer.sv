@@ -12,11 +12,10 @@ module saber_sequencer
   import saber_pkg::*;
   import saber_isa_pkg::*;
   import saber_memory_pkg::*;
-#(
-    parameter bit ClockGating = 1'b1
-) (
+(
     input  logic          clk_i,
     input  logic          rst_i,
+    input  logic          test_en_i,  // opens every clock gate
     input  logic          start_i,
     input  logic          cont_i,
     input  logic [2:0]    op_i,
@@ -81,8 +80,9 @@ module saber_sequencer
     if (!running_o && !go_q) code_q <= op_i;
   end
 
-  saber_clock_gate #(.ClockGating(ClockGating)) u_gate (
+  saber_clock_gate u_gate (
       .clk_i,
+      .test_en_i,
       .en_i (go_q || running_o),
       .clk_o(clk)
   );

@@ -42,6 +42,8 @@ async def edge(dut):
 
 
 async def reset(dut, *quiet):
+    if hasattr(dut, "test_en_i"):
+        dut.test_en_i.value = 0
     for port in (dut.clk_i, dut.start_i, *quiet):
         port.value = 0
     for level in (1, 0, 1):

@@ -8,7 +8,7 @@ import numpy as np
 
 from saberkit.errors import InputError
 from saberkit.estimate.buffering import buffer_heavy_nets
-from saberkit.estimate.cells import Flop
+from saberkit.estimate.cells import Cell, Flop
 from saberkit.estimate.elaborate import HIGH, LOW, RAM_MODULE, Design, Unit, Wrapper, elaborate
 from saberkit.estimate.mapping import Mapped, map_unit
 from saberkit.estimate.netlist import Netlist, without_indices
@@ -86,10 +86,21 @@ class _Builder:
                     self.netlist.registers.update(zip(outputs, labels, strict=True))
 
     def add_gate(self, wrapper: Wrapper, clock_gating: bool) -> None:
-        if clock_gating:
-            self._add_gates([self._enter(wrapper)], wrapper.ports)
-        else:
-            self.sources[wrapper.ports["clk_o"][0]] = wrapper.ports["clk_i"][0]
+        """The test enable is an OR in front, since not every library has a gate with that pin."""
+        ports = wrapper.ports
+        if not clock_gating:
+            self.sources[ports["clk_o"][0]] = ports["clk_i"][0]
+            return
+        place, enable = [self._enter(wrapper)], ports["en_i"]
+        if ports["test_en_i"] != [LOW]:
+            closed = self._add_logic(self.technology.nor_gate(), place, enable, ports["test_en_i"])
+            enable = self._add_logic(self.technology.inverter(), place, closed)
+        self._add_gates(place, ports | {"en_i": enable})
+
+    def _add_logic(self, cell: Cell, place: list[int], *inputs: list[int]) -> list[int]:
+        output: list[int] = self.netlist.new_nets(1).tolist()
+        self.netlist.add(cell, place, dict(zip(cell.inputs, inputs, strict=True)) | {cell.outputs[0]: output})
+        return output
 
     def _add_gates(self, places: list[int], ports: dict[str, list[int]]) -> None:
         cell, gate = self.technology.clock_gate()
@@ -100,10 +111,7 @@ class _Builder:
         """Whole macros stand side by side until they are wide enough; spare bits are tied low."""
         ports, place = wrapper.ports, [self._enter(wrapper)]
         cell, ram = self.technology.ram(len(ports["addr_i"]), len(ports["wdata_i"]))
-        inverter, reading = self.technology.inverter(), self.netlist.new_nets(1).tolist()
-        self.netlist.add(
-            inverter, place, {inverter.inputs[0]: ports["write_i"], inverter.outputs[0]: reading}
-        )
+        reading = self._add_logic(self.technology.inverter(), place, ports["write_i"])
         common = dict.fromkeys(ram.tied_high, HIGH) | dict(zip(ram.address, ports["addr_i"], strict=False))
         common |= {ram.clock: ports["clk_i"][0], ram.enable: ports["en_i"][0]}
         common |= {ram.write: ports["write_i"][0], ram.read: reading[0]}

@@ -70,6 +70,11 @@ class Technology:
             return cell
         raise self._lacks("inverter with delay tables")
 
+    def nor_gate(self) -> Cell:
+        for cell, _ in self._matches("!(a + b)", "ab"):
+            return cell
+        raise self._lacks("two-input NOR gate")
+
     def multiplexer(self) -> tuple[Cell, tuple[str, ...]]:
         """The cell, and its pins: the input for select low, the input for select high, select."""
         for match in self._matches("a !s + b s", "abs"):

@@ -30,7 +30,7 @@ module top (input logic clk, rst_n, output logic [7:0] out);
   logic [3:0] secret;
   logic gated;
   saber_sampler u_sampler (.mu_i(lfsr_q[15] ? 4'd8 : 4'd10), .bits_i(lfsr_q[9:0]), .secret_o(secret));
-  saber_clock_gate u_gate (.clk_i(clk), .en_i(lfsr_q[3]), .clk_o(gated));
+  saber_clock_gate u_gate (.clk_i(clk), .test_en_i(1'b0), .en_i(lfsr_q[3]), .clk_o(gated));
   always_ff @(posedge clk or negedge rst_n)
     if (!rst_n) lfsr_q <= 16'hace1;
     else lfsr_q <= {lfsr_q[14:0], ^(lfsr_q & 16'hb400)};

@@ -14,7 +14,7 @@ pytest_plugins = ["estimate_fixtures"]
 DIVIDER = """
 module top (input logic clk, en, output logic q);
   logic gated;
-  saber_clock_gate u_gate (.clk_i(clk), .en_i(en), .clk_o(gated));
+  saber_clock_gate u_gate (.clk_i(clk), .test_en_i(1'b0), .en_i(en), .clk_o(gated));
   always_ff @(posedge gated) q <= !q;
 endmodule
 """

@@ -1,4 +1,4 @@
-// Synchronous single-port RAM. Replace the body with foundry macros.
+// Synchronous single-port RAM, for simulation and for tools that infer memories.
 //
 // Read data appears after the edge that takes the address, and holds until the next read, through
 // writes and idle cycles alike.
