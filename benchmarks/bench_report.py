@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from saberkit_base.rows import LeakageRow, Outcome, ShmooRow
-from saberkit_base.store import MAX_ROWS, RunWriter
+from saberkit_base.store import RunWriter
+from saberkit_base.table import MAX_ROWS
 
 VOLTAGES = [round(0.6 + 0.05 * step, 2) for step in range(17)]
 FREQUENCIES = [10e6 * step for step in range(1, 91)]

@@ -18,8 +18,9 @@ from pathlib import Path
 
 from saberkit import BenchError, Plan, SaberkitError, Watcher, resume, run_plan
 from saberkit.virtual import VirtualBench
+from saberkit_base.record import read_metadata
 from saberkit_base.rows import Outcome, PowerRow, Row, ShmooRow
-from saberkit_base.store import RunWriter, read_metadata
+from saberkit_base.store import RunWriter
 
 WORKERS = 6  # a run spends most of its time waiting for replies that a fault has lost
 

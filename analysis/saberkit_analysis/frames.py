@@ -13,9 +13,10 @@ import pandas as pd
 
 from saberkit_analysis.edges import usual_op
 from saberkit_base.cells import unguard, whole_records
+from saberkit_base.columns import column_types
 from saberkit_base.errors import InputError
 from saberkit_base.rows import LeakageRow, Outcome, PowerRow, Row
-from saberkit_base.store import MAX_ROWS, MAX_TABLE_BYTES, column_types
+from saberkit_base.table import MAX_ROWS, MAX_TABLE_BYTES
 from saberkit_base.textfile import read_bytes, to_unicode
 
 _LAST_CELLS: dict[str, set[str]] = {"simulated": {"true", "false"}, "outcome": set(Outcome)}
@@ -42,7 +43,8 @@ def read_table(path: Path, row_type: type[Row]) -> tuple[pd.DataFrame, Source | 
     raw = read_bytes(path, max_bytes=MAX_TABLE_BYTES) if path.exists() else b""
     if raw.count(b"\n") > MAX_ROWS + 1:
         raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows")
-    data = (raw if raw.isascii() else to_unicode(raw).encode()).lstrip()
+    # A row that was torn inside a letter must not make the whole file look like another encoding.
+    data = (raw if raw.isascii() else to_unicode(raw.rstrip(bytes(range(128, 256)))).encode()).lstrip()
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
     start = found.start() if (found := _HEADER.search(data, 0, 10_000)) else 0  # past a title, or `sep=;`

@@ -10,8 +10,8 @@ import pandas as pd
 from saberkit_analysis import edges, energy, leakage
 from saberkit_analysis.frames import Source, read_table
 from saberkit_analysis.sweeps import read_sweeps
+from saberkit_base.record import read_metadata
 from saberkit_base.rows import LeakageRow, Outcome, PowerRow, ShmooRow
-from saberkit_base.store import TABLE_FILES, read_metadata
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,7 +69,7 @@ def load_run(folder: Path | str) -> Run:
     """Read a run folder, finished or not. Raises InputError if it is not one, or is damaged."""
     folder = Path(folder)
     metadata = read_metadata(folder)
-    tables = [read_table(folder / TABLE_FILES[kind], kind) for kind in (ShmooRow, LeakageRow, PowerRow)]
+    tables = [read_table(folder / f"{kind.table}.csv", kind) for kind in (ShmooRow, LeakageRow, PowerRow)]
     # The rows say it too, so that an edit of run.json alone cannot pass a simulation off as silicon.
     simulated = bool(metadata["simulated"] or any(frame["simulated"].any() for frame, _ in tables))
     shmoo, leakage, power = (frame.assign(simulated=simulated) for frame, _ in tables)

@@ -14,8 +14,8 @@ from saberkit_analysis.edges import in_order
 from saberkit_analysis.run import Run, load_run
 from saberkit_analysis.study import lookup
 from saberkit_base.errors import InputError
+from saberkit_base.files import check_writable, write_atomically
 from saberkit_base.rows import Outcome
-from saberkit_base.store import check_writable, write_atomically
 
 _FAILED, _NO_VERDICT, _ABORTED, _UNRELIABLE, _NO_RESULT, _ALARM = 0x80, 0x40, 0x20, 0x04, 0x02, 0x01
 _SPOILED = _NO_VERDICT | _ABORTED | _UNRELIABLE | _ALARM

@@ -1,11 +1,13 @@
 """The rows of a run's tables. Field names are the CSV columns, and values are in SI units.
 
-`step` is the index into the plan's steps and `time_s` is bench time since the run began. `vdd_v`
-and `freq_hz` are set values. A `_u95` column is the half-width of a 95 % interval.
+A name ends in its unit, such as `_v` or `_hz`, and a `_u95` column is the half-width of a 95 % interval.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import ClassVar
+
+from saberkit_base.record import Plot
 
 
 class Outcome(StrEnum):
@@ -23,31 +25,53 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShmooRow:
-    """One attempt. `attempt` counts from 0 within its step, chip, operation, voltage and frequency."""
+class Row:
+    """What every table has. A subclass names its `table`, and adds its columns.
+
+    Fields without a default are *settings*: they name the point, and are the values that were asked for.
+    The others hold what was found there. The kit fills in `step` (an index into the plan's steps), the
+    temperatures and `time_s` (bench time since the run began).
+    """
+
+    table: ClassVar[str]
+    title: ClassVar[str] = ""
+    plot: ClassVar[Plot | None] = None
 
     step: int = 0
     chip: str
+    vdd_v: float
+    outcome: Outcome = Outcome.PASS
+    temperature_c: float | None = None  # as set or stated; rows are grouped by it
+    time_s: float | None = None
+    detail: str = ""
+    measured_temperature_c: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShmooRow(Row):
+    """One attempt. `attempt` counts from 0 at each point."""
+
+    table = "shmoo"
+    title = "Attempts"
+
     op: str
     vdd_v: float
     freq_hz: float
     attempt: int = 0
-    outcome: Outcome
+    outcome: Outcome = field()  # an attempt has no default outcome
     vector: int | None = None
     wrong_bits: int | None = None
     first_wrong_address: int | None = None
     duration_s: float | None = None
-    temperature_c: float | None = None
-    time_s: float | None = None
-    detail: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
-class LeakageRow:
+class LeakageRow(Row):
     """One die at one voltage. `current_a` is `raw_a` less `baseline_a`, measured at `vdd_pin_v`."""
 
-    step: int = 0
-    chip: str
+    table = "leakage"
+    title = "Leakage"
+
     vdd_v: float
     outcome: Outcome = Outcome.PASS
     current_a: float | None = None
@@ -57,20 +81,20 @@ class LeakageRow:
     baseline_a: float | None = None
     burden_v: float | None = None
     samples: int | None = None
-    temperature_c: float | None = None
-    time_s: float | None = None
-    detail: str = ""
+    range_a: float | None = None
+    integration_s: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class PowerRow:
+class PowerRow(Row):
     """One looping operation. `power_w` is the core rail's total: `static_w` plus `dynamic_w`.
 
     Figures are present only where `outcome` is a pass. `measured_freq_hz` is clk2 as the tester timed it.
     """
 
-    step: int = 0
-    chip: str
+    table = "power"
+    title = "Power"
+
     op: str
     vdd_v: float
     freq_hz: float
@@ -91,9 +115,21 @@ class PowerRow:
     vdd_pin_v: float | None = None
     current_a: float | None = None
     samples: int | None = None
-    temperature_c: float | None = None
-    time_s: float | None = None
-    detail: str = ""
+    range_a: float | None = None
+    integration_s: float | None = None
 
 
-Row = ShmooRow | LeakageRow | PowerRow
+@dataclass(frozen=True, kw_only=True)
+class RetentionRow(Row):
+    """The memory held at `vdd_v` for `hold_s`. It passes if no bit changed. `current_a` is its leakage."""
+
+    table = "retention"
+    title = "Retention"
+
+    vdd_v: float
+    hold_s: float | None = None
+    outcome: Outcome = Outcome.PASS
+    bad_bits: int | None = None
+    bits: int | None = None
+    current_a: float | None = None
+    current_u95_a: float | None = None

@@ -1,7 +1,7 @@
 """The one place where a user's text file is opened and decoded."""
 
-import codecs
 import json
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -24,14 +24,13 @@ def read_bytes(path: Path, *, max_bytes: int) -> bytes:
 
 def to_unicode(data: bytes) -> str:
     """Decode UTF-8, UTF-16 or Windows-1252, dropping any BOM."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        if error.reason == "unexpected end of data" and not error.object[: error.start].isascii():
-            return data.decode("utf-8-sig", errors="replace")  # UTF-8, cut short inside its last letter
-        return data.decode("cp1252", errors="replace")
+    from charset_normalizer import from_bytes  # slow to load, and `--help` reads no file
+
+    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    if not found:
+        raise InputError("the file is not text in UTF-8, UTF-16 or Windows-1252")
+    # Windows-1252 reads almost any bytes, and the library's own ranking would spell a UTF-8 ✓ in it.
+    return str(max(found, key=lambda reading: reading.multi_byte_usage))
 
 
 def decode(data: bytes) -> str:
@@ -41,7 +40,11 @@ def decode(data: bytes) -> str:
 
 def read_text(path: Path, *, max_bytes: int) -> str:
     """Read a text file however it was saved."""
-    return decode(read_bytes(path, max_bytes=max_bytes))
+    data = read_bytes(path, max_bytes=max_bytes)
+    try:
+        return decode(data)
+    except InputError as error:
+        raise InputError(f"cannot read {path}: {error}") from None
 
 
 def read_json(path: Path, *, max_bytes: int) -> dict[str, Any]:

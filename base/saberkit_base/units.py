@@ -1,4 +1,9 @@
-"""Quantities as people type and read them: `715M`, `900 mV`, `0.6:1.4:0.05`."""
+"""Quantities as people type and read them: `715M`, `900 mV`, `0.6:1.4:0.05`.
+
+There is one rule for the comma. In a single number it is the decimal mark, unless it could as well mark
+thousands (`1,200`), which is refused. In a list it is still the decimal mark after one to three bare digits
+(`1,5M`), unless the list uses decimal points; any other comma, and any semicolon, separates two values.
+"""
 
 import math
 import re
@@ -11,6 +16,8 @@ MAX_SWEEP_POINTS = 10_000
 _EXPONENTS = {"p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "": 0, "k": 3, "K": 3, "M": 6, "G": 9}
 _PREFIXES = {-12: "p", -9: "n", -6: "µ", -3: "m", 0: "", 3: "k", 6: "M", 9: "G"}
 _QUANTITY = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?)\s*(\S*)", re.ASCII)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}(?![\deE])", re.ASCII)
+_LISTED_DECIMAL_COMMA = re.compile(r"((?<![\w+-])[+-]?\d{1,3},\d+)|[,;]", re.ASCII)
 
 
 def prefix_exponent(suffix: str, unit: str) -> int | None:
@@ -24,11 +31,18 @@ def prefix_exponent(suffix: str, unit: str) -> int | None:
     return _EXPONENTS.get(prefix)
 
 
+def may_mark_thousands(number: str) -> bool:
+    """Whether the comma of a number such as `1,200` has two readings."""
+    return bool(_THOUSANDS.match(number.strip()))
+
+
 def _parse_decimal(text: str, unit: str) -> Decimal:
-    match = _QUANTITY.fullmatch(" ".join(text.split()))
+    match = _QUANTITY.fullmatch(" ".join(text.replace(",", ".").split()))
     exponent = prefix_exponent(match[2], unit) if match else None
     if match is None or exponent is None:
         raise InputError(f"{text!r} is not a value in {unit}; write a number, then any SI prefix and {unit}")
+    if may_mark_thousands(text) and (unit, exponent) != ("V", 0):  # no rail is at a thousand volts
+        raise InputError(f"the comma in {text!r} may mark thousands or decimals; use a point or no comma")
     value = Decimal(match[1]).scaleb(exponent)
     if not math.isfinite(value):
         raise InputError(f"{text!r} is too large")
@@ -45,7 +59,7 @@ def _parse_range(text: str, unit: str) -> list[Decimal]:
     if len(parts) == 1:
         return parts
     if len(parts) != 3:
-        raise InputError(f"the range {text!r} must be START:STOP:STEP, with decimal points")
+        raise InputError(f"the range {text!r} must be START:STOP:STEP")
     start, stop, step = parts
     if step <= 0:
         raise InputError(f"the range {text!r} never ends: its step must be above zero")
@@ -57,19 +71,22 @@ def _parse_range(text: str, unit: str) -> list[Decimal]:
     return values if values[-1] == stop else [*values, stop]
 
 
+def _split_list(text: str) -> list[str]:
+    if "." in text:
+        return re.split("[,;]", text)
+    return _LISTED_DECIMAL_COMMA.sub(lambda found: found[1] or ";", text).split(";")
+
+
 def parse_sweep(text: str, unit: str) -> list[float]:
-    """Read a comma list of values and START:STOP:STEP ranges, both ends included, in rising order."""
+    """Read a list of values and START:STOP:STEP ranges, both ends included, in rising order."""
     if not text.strip():
         raise InputError(f"the list of values in {unit} is empty")
-    if unit == "V" and "." not in text:
-        # No core runs on whole volts but 1 V, so `1,1` and `0,9` are decimals, not lists.
-        text = re.sub(r"(?<!\d)([01]),(\d+)", r"\1.\2", text)
-    values: set[Decimal] = set()
-    for item in text.split(","):
-        values.update(_parse_range(item, unit))
+    values: list[Decimal] = []  # with those that repeat, so that no list can take long to refuse
+    for item in _split_list(text):
+        values += _parse_range(item, unit)
         if len(values) > MAX_SWEEP_POINTS:
             raise InputError(f"the list has more than the limit of {MAX_SWEEP_POINTS:,} points")
-    return [float(value) for value in sorted(values)]
+    return [float(value) for value in sorted(set(values))]
 
 
 def si_scale(value: float) -> tuple[float, str]:

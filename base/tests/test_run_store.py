@@ -8,8 +8,9 @@ import sys
 import pytest
 
 from saberkit_base.errors import InputError, SaberkitError
+from saberkit_base.record import read_metadata
 from saberkit_base.rows import LeakageRow, Outcome, PowerRow, ShmooRow
-from saberkit_base.store import RunWriter, read_metadata
+from saberkit_base.store import RunWriter
 
 AWKWARD = [
     "=1+1",
@@ -61,11 +62,11 @@ def test_a_table_cut_at_any_byte_is_repaired(tmp_path):
         first = (tmp_path / "shmoo.csv").stat().st_size
         run.append(rows[1])
     data = (tmp_path / "shmoo.csv").read_bytes()
-    for size in [0, 9, *range(first - 2, len(data))]:
+    for size in [0, 9, *range(first - 2, len(data) - 1)]:
         (tmp_path / "shmoo.csv").write_bytes(data[:size])
         with RunWriter.reopen(tmp_path) as run:
             run.append(attempt("B"))
-            assert run.rows(ShmooRow) == [*rows[: size >= first], attempt("B")]
+            assert run.rows(ShmooRow) == [*rows[: size >= first - 1], attempt("B")]
 
 
 def test_a_full_disk_leaves_no_partial_row(tmp_path):

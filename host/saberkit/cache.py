@@ -7,15 +7,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
+from platformdirs import user_cache_path
 
 from saberkit.errors import BenchError
 
 
 def cache_dir() -> Path:
     """`SABERKIT_CACHE`, else a folder in the user's cache."""
-    if chosen := os.environ.get("SABERKIT_CACHE"):
-        return Path(chosen).resolve()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "saberkit").resolve()
+    return Path(os.environ.get("SABERKIT_CACHE") or user_cache_path("saberkit", appauthor=False)).resolve()
 
 
 def digest(*parts: str | bytes | Path) -> str:

@@ -14,6 +14,10 @@ from saberkit_base.textfile import read_text
 from saberkit_base.units import parse_quantity
 
 MAX_FILE_BYTES = 1_000_000
+MAX_KEY_PARTS = 16
+# tomllib needs memory by the square of a dotted key's length.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_LONG_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{MAX_KEY_PARTS}}}")
 
 # In place of pydantic's words, which are Python's and not TOML's.
 _CAUSES = {
@@ -52,11 +56,7 @@ def to_number(value: object, unit: str) -> object:
     """Turn text such as "250 mA" or "1,2 V" into a number, and leave numbers to the field's own check."""
     if isinstance(value, bool):
         raise InputError(f"expected a value in {unit}, not {str(value).lower()}")
-    if not isinstance(value, str):
-        return value
-    if re.match(r"\s*[1-9]\d{0,2},\d{3}(?!\d)", value):
-        raise InputError(f"the comma in {value!r} may mark thousands or decimals; use a point or no comma")
-    return parse_quantity(value.replace(",", "."), unit)
+    return parse_quantity(value, unit) if isinstance(value, str) else value
 
 
 def quantity(unit: str) -> BeforeValidator:
@@ -100,13 +100,15 @@ class Section(BaseModel):
 SectionT = TypeVar("SectionT", bound=Section)
 
 
-def validate(model: type[SectionT], data: object, source: str = "", folder: Path = Path()) -> SectionT:
+def validate(
+    model: type[SectionT], data: object, source: str = "", folder: Path = Path(), **context: Any
+) -> SectionT:
     """Check `data` against `model`, naming the key and the cause of each mistake.
 
     Validators find `folder`, to which paths are relative, in their context.
     """
     try:
-        return model.model_validate(data, context={"folder": folder})
+        return model.model_validate(data, context={"folder": folder, **context})
     except ValidationError as error:
         problems = []
         for problem in error.errors():
@@ -118,17 +120,19 @@ def validate(model: type[SectionT], data: object, source: str = "", folder: Path
         raise InputError("\n".join(problems)) from None
 
 
-def load(model: type[SectionT], path: Path) -> SectionT:
+def load(model: type[SectionT], path: Path, **context: Any) -> SectionT:
     """Read a TOML file into `model`."""
     text = read_text(path, max_bytes=MAX_FILE_BYTES)
     text = text.replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a page
+    if _LONG_KEY.search(text):
+        raise InputError(f"{path} has a dotted key of more than {MAX_KEY_PARTS} parts")
     try:
         data = tomllib.loads(text)
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}{_advice(text, str(error))}") from None
     except RecursionError:
         raise InputError(f"{path} is nested too deeply") from None
-    return validate(model, data, str(path), path.parent)
+    return validate(model, data, str(path), path.parent, **context)
 
 
 def _advice(text: str, message: str) -> str:

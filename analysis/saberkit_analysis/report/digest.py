@@ -13,7 +13,7 @@ from saberkit_analysis.run import Run, load_run
 from saberkit_analysis.study import Study
 from saberkit_analysis.wording import listing, volts
 from saberkit_base.errors import InputError
-from saberkit_base.store import MAX_ROWS
+from saberkit_base.table import MAX_ROWS
 
 MAX_RUNS = 1000
 

@@ -17,7 +17,7 @@ from saberkit_analysis.report.provenance import provenance
 from saberkit_analysis.report.sections import Section, build_sections
 from saberkit_analysis.study import Study, lookup
 from saberkit_analysis.wording import listing
-from saberkit_base.store import check_writable, write_atomically
+from saberkit_base.files import check_writable, write_atomically
 
 
 @dataclass(frozen=True)

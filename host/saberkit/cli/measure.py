@@ -222,7 +222,7 @@ def _bench_of_run(choice: BenchChoice, folder: Path) -> "BenchConfig | VirtualBe
     from saberkit import tomlfile
     from saberkit.bench import BenchConfig
     from saberkit.virtual import VirtualBench
-    from saberkit_base.store import read_metadata
+    from saberkit_base.record import read_metadata
 
     record = read_metadata(folder)
     if "virtual" in record and choice.bench and not choice.is_virtual:

@@ -43,7 +43,7 @@ def _describe(row: Row) -> str:
         return f"{where}: {row.outcome}" + f" ({row.detail})" * bool(row.detail)
     if isinstance(row, PowerRow):
         return f"{where}: {format_quantity(row.power_w or 0, 'W')}, {format_quantity(row.energy_j or 0, 'J')}"
-    return f"{where}: {format_quantity(row.current_a or 0, 'A')}"
+    return f"{where}: {format_quantity(getattr(row, 'current_a', 0), 'A')}"
 
 
 class Display(Watcher):

@@ -60,7 +60,10 @@ def read_key_file(path: Path, name: str, size: int, params: "Params") -> bytes:
 
 def _read_key(path: Path, name: str, size: int) -> bytes:
     data = read_bytes(path, max_bytes=MAX_KEY_FILE_BYTES)
-    text = decode(data)
+    try:
+        text = decode(data)
+    except InputError:
+        return data
     if not re.fullmatch(r"[\s -~]*", text):  # a real key of hundreds of bytes is never all printable
         return data
     if named := re.search(rf"""\b{name}["']?\s*[=:]\s*["']?([0-9a-f]+)""", text, re.IGNORECASE):

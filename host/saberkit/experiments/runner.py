@@ -16,8 +16,9 @@ from saberkit.experiments import leakage, metering, power, schedule, shmoo
 from saberkit.experiments.plan import Plan, Step
 from saberkit.experiments.session import Session
 from saberkit.experiments.watcher import Watcher
+from saberkit_base.record import read_metadata
 from saberkit_base.rows import LeakageRow, Outcome, PowerRow
-from saberkit_base.store import RunWriter, read_metadata
+from saberkit_base.store import RunWriter
 
 TRANSCRIPT_FILE = "scpi.log"
 
