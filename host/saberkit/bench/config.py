@@ -1,19 +1,19 @@
 """The bench file: what is connected where, and what the chip may be given."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
 import tomli_w
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from saberkit import tomlfile
 from saberkit.errors import InputError
-from saberkit.names import CORES, ERRATA, PROFILES
-from saberkit.tomlfile import Amperes, Celsius, Dbm, Hertz, Ohms, Seconds, Section, Volts, one_of
+from saberkit.profiles.config import MIN_CLOCK_HZ
+from saberkit.profiles.config import ChipConfig as ChipConfig
+from saberkit.tomlfile import Amperes, Celsius, Dbm, Hertz, Ohms, Seconds, Section, Volts
 from saberkit_base.units import format_quantity
 
 FORMAT_VERSION = 1
-MIN_CLOCK_HZ = 1e3
 LOWEST_CORE_V = 0.45  # any lower, and the board's interlock could fail a point in the chip's place
 
 
@@ -24,16 +24,6 @@ class TesterConfig(Section):
     baud: int = Field(115_200, ge=115_200, le=2_000_000)
     timeout_s: Seconds = Field(2.0, gt=0, le=600)
     clk1_hz: Hertz = Field(1e6, ge=1e3, le=4e6)
-
-
-class ChipConfig(Section):
-    profile: Annotated[str, one_of("chip profile", PROFILES)] = "saberkit"
-    core: Annotated[str, one_of("core", CORES)] = "schoolbook"
-    # None: a `published` chip is probed before it is tested.
-    errata: tuple[Annotated[str, one_of("erratum", ERRATA)], ...] | None = None
-    # Loading and reading happen at this frequency, which must work at every voltage of interest.
-    safe_freq_hz: Hertz = Field(10e6, ge=MIN_CLOCK_HZ)
-    nominal_v: Volts = Field(1.2, gt=0)
 
 
 class Limits(Section):

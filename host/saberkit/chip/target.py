@@ -1,7 +1,7 @@
 """The chip in the socket as the host understands it, and the jobs that test it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from saberkit.chip import behaviour, nibbles, published
@@ -10,6 +10,18 @@ from saberkit.chip.layout import Layout, Region, layout_for
 from saberkit.errors import InputError
 from saberkit.saber import kat, kem
 from saberkit.saber.params import SABER, SEED_BYTES, Params
+
+
+@dataclass(frozen=True)
+class _Traits:
+    """Where a chip's jobs differ from those of ours."""
+
+    only_variant: Params | None = None
+    checked_scratch: Mapping[str, Mapping[str, Region]] = field(default_factory=dict)
+
+
+# Under E3 the secret does not depend on the re-encryption, which is most of the work.
+_TRAITS = {"published": _Traits(SABER, {"decaps": published.SCRATCH["decaps"]})}
 
 
 def _segments(regions: Mapping[str, Region], values: Mapping[str, bytes]) -> tuple[Segment, ...]:
@@ -25,8 +37,12 @@ class Target:
     errata: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
-        if self.profile == "published" and self.params != SABER:
-            raise InputError(f"the published chip runs Saber only, not {self.params.title}")
+        if (only := self._traits.only_variant) and self.params != only:
+            raise InputError(f"the {self.profile} chip runs {only.title} only, not {self.params.title}")
+
+    @property
+    def _traits(self) -> _Traits:
+        return _TRAITS.get(self.profile, _Traits())
 
     def layout(self, op: str) -> Layout:
         return layout_for(op, self.params)
@@ -70,10 +86,7 @@ class Target:
 
     def _job(self, op: str, **inputs: bytes) -> Job:
         layout = self.layout(op)
-        checked = dict(layout.outputs)
-        if self.profile == "published" and op == "decaps":
-            # Under E3 the secret does not depend on the re-encryption, which is most of the work.
-            checked |= published.SCRATCH[op]
+        checked = {**layout.outputs, **self._traits.checked_scratch.get(op, {})}
         values = behaviour.compute(layout, inputs, self.errata)
         return Job(
             op, layout.opcode, layout.setup + _segments(layout.inputs, inputs), _segments(checked, values)

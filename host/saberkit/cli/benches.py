@@ -63,8 +63,7 @@ class BenchChoice:
         )
 
     def load_file(self) -> "BenchConfig":
-        from saberkit import tomlfile
-        from saberkit.bench.config import BenchConfig, ChipConfig
+        from saberkit.bench.config import BenchConfig
 
         for name in ("silicon", "seed", "fault", "rtl"):
             if getattr(self, name) is not None:
@@ -75,9 +74,7 @@ class BenchChoice:
                 "or write ./bench.toml with the help of `saberkit doctor`"
             )
         config = BenchConfig.load(self.bench or DEFAULT_BENCH_FILE)
-        overrides = {name: value for name in ("core", "profile") if (value := getattr(self, name))}
-        chip = tomlfile.validate(ChipConfig, config.chip.model_dump() | overrides)
-        return config.model_copy(update={"chip": chip})
+        return config.model_copy(update={"chip": config.chip.changed(core=self.core, profile=self.profile)})
 
     def source(self) -> "Source":
         return self.virtual_bench() if self.is_virtual else self.load_file()

@@ -23,13 +23,17 @@ BenchOption = Annotated[
     ),
 ]
 ChipOption = Annotated[str, Option("--chip", metavar="ID", help="Your name for the chip in the socket.")]
-VariantOption = Annotated[str, Option("--variant", metavar="|".join(VARIANTS), help="The security level.")]
+VariantOption = Annotated[str, Option("--variant", metavar="|".join(VARIANTS), help="The Saber variant.")]
 CoreOption = Annotated[
     str | None, Option("--core", metavar="NAME", help=f"The chip's core: {', '.join(CORES)}.")
 ]
 ProfileOption = Annotated[
     str | None,
-    Option("--profile", metavar="NAME", help="saberkit for our chip, or published for the fabricated one."),
+    Option(
+        "--profile",
+        metavar="NAME|FILE.py",
+        help="saberkit for our chip, published for the fabricated one, or the file of your own.",
+    ),
 ]
 OpsOption = Annotated[
     list[str] | None,

@@ -1,0 +1,53 @@
+"""Chips that speak the test board's own pin protocol, of which docs/chip-interface.md is the reference."""
+
+from saberkit.chip import Job
+from saberkit.chip.job import WORD_MASK
+from saberkit.profiles.interface import Chip, Ending, Verdict
+from saberkit.tester import Tester
+from saberkit.tester.protocol import MAX_COUNTED_CYCLES
+
+_PRESENCE_ADDRESS = 0x155
+_PRESENCE_WORD = 0x0F1E_2D3C_4B5A_6978
+
+
+class BoardChip(Chip[Tester, Job]):
+    """A chip with a memory behind the serial port, started by an operation code. It needs only `job`."""
+
+    def load(self, link: Tester, job: Job) -> None:
+        link.load(job)
+
+    def run(self, link: Tester, job: Job, timeout_s: float) -> Ending:
+        run = link.run(job.opcode, timeout_s)
+        return Ending(run.done, run.duration_s)
+
+    def check(self, link: Tester, job: Job) -> Verdict:
+        check = link.check(job)
+        return Verdict(check.wrong_bits, check.first_wrong_address)
+
+    def load_run_check(self, link: Tester, job: Job, timeout_s: float) -> tuple[Ending, Verdict | None]:
+        run, check = link.point(job, timeout_s)
+        verdict = Verdict(check.wrong_bits, check.first_wrong_address) if run.done else None
+        return Ending(run.done, run.duration_s), verdict
+
+    def count_cycles(self, link: Tester, job: Job) -> int | None:
+        return link.count_cycles(job.opcode, MAX_COUNTED_CYCLES)
+
+    def counts_cycles(self, link: Tester, op: str) -> bool:
+        return True
+
+    def start_loop(self, link: Tester, job: Job) -> None:
+        link.loop_start(job.opcode)
+
+    def stop_loop(self, link: Tester, timeout_s: float) -> bool:
+        return link.loop_stop(timeout_s).looped
+
+    def abort_loop(self, link: Tester) -> None:
+        link.reset()
+
+    def answers(self, link: Tester) -> bool:
+        """A word and its complement read back, which no empty socket or stuck data pin can fake."""
+        for word in (_PRESENCE_WORD, _PRESENCE_WORD ^ WORD_MASK):
+            link.write(_PRESENCE_ADDRESS, [word])
+            if link.read(_PRESENCE_ADDRESS, 1) != [word]:
+                return False
+        return True
