@@ -88,7 +88,6 @@ def decaps(
 
 
 def _vectors(file: Path | None, variant: str | None, count: int | None) -> tuple["Params", list["Kat"]]:
-    from saberkit.chip import Target
     from saberkit.saber import kat as kats
 
     params = parse_variant(variant or "saber")
@@ -101,8 +100,7 @@ def _vectors(file: Path | None, variant: str | None, count: int | None) -> tuple
         if variant and found != params:
             raise InputError(f"{file} holds {found.title} vectors, but --variant is {variant}")
         params = found
-        for vector in vectors[:count]:  # a key that the chip cannot hold is refused before power-on
-            Target(params).decaps_job(vector.sk, vector.ct)
+        kats.check_answers(file, params, vectors[:count])
     if count and count > len(vectors):
         raise InputError(f"--count is {count}, but there are only {len(vectors)} vectors")
     return params, vectors[:count]
@@ -116,7 +114,7 @@ def kat(
     ] = None,
     count: Annotated[int | None, Option(metavar="N", min=1, help="Only the first N vectors.")] = None,
     variant: Annotated[
-        str | None, Option(metavar="NAME", help="The security level; a file shows its own.")
+        str | None, Option(metavar="NAME", help="lightsaber, saber or firesaber; a file shows its own.")
     ] = None,
     chip: ChipOption = "1",
     json: JsonOption = False,

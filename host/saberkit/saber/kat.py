@@ -79,6 +79,23 @@ def read_rsp(path: Path) -> tuple[Params, list[Kat]]:
     return params, vectors
 
 
+def check_answers(path: Path, params: Params, vectors: Iterable[Kat]) -> None:
+    """Refuse vectors that a correct chip would fail. Other Sabers have keys of the very same sizes."""
+    for number, vector in enumerate(vectors):
+        pk, sk = kem.keygen(params, vector.keygen_coins)
+        right = Kat(vector.count, vector.seed, pk, sk, *kem.encaps(params, pk, vector.encaps_coins))
+        if wrong := [name for name in _FIELDS if getattr(vector, name) != getattr(right, name)]:
+            cause = (
+                "It may be of another round of Saber, or of a relative such as Saber-90s"
+                if number == 0 and len(wrong) > 1
+                else "It may have been damaged or edited"
+            )
+            raise InputError(
+                f"{path} is at fault, not the chip: count {vector.count} differs from round-3 {params.title} "
+                f"in its {', '.join(wrong)}. {cause}. Leave the file out to run the official vectors"
+            )
+
+
 def _records(path: Path) -> list[dict[str, str]]:
     records: list[dict[str, str]] = []
     for line in read_text(path, max_bytes=MAX_FILE_BYTES).split("\n"):

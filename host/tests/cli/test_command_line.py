@@ -1,3 +1,4 @@
+import hashlib
 import io
 import json
 import re
@@ -80,13 +81,29 @@ def test_kat_needs_no_generator(cli, monkeypatch):
     assert printed(cli("kat", "--count", 1, *SIM, "--json"))["passed"] == 1
 
 
-def test_kat_holds_the_chip_to_the_files_own_answers(cli):
+def test_kat_blames_the_chip_for_a_good_files_failures(cli):
     assert printed(cli("kat", "--count", 2, *SIM, "--json"))["passed"] == 2
-    Path("kat.rsp").write_text(kat.format_rsp(saber.SABER, [VECTOR, replace(VECTOR, count=1, ss=bytes(32))]))
-    finished = cli("kat", "kat.rsp", *SIM)
-    assert finished.status == 1
-    assert "count 1 encaps: wrong" in finished.out
-    assert "1 of 2 Saber vectors passed (simulated)" in finished.out
+    Path("kat.rsp").write_text(kat.format_rsp(saber.SABER, [VECTOR]))
+    assert "1 of 1 Saber vectors passed (simulated)" in cli("kat", "kat.rsp", *SIM).out
+    finished = cli("kat", "kat.rsp", *SIM, "--fault", "wrong-result")
+    assert (finished.status, "count 0 keygen: wrong" in finished.out) == (1, True)
+
+
+def test_kat_blames_a_foreign_or_damaged_file_before_it_opens_the_bench(cli, monkeypatch):
+    with monkeypatch.context() as patch:  # Saber-90s has the same sizes, and hashes with SHA-2
+        patch.setattr(saber.kem, "sha3_256", hashlib.sha256)
+        patch.setattr(saber.kem, "sha3_512", hashlib.sha512)
+        foreign = kat.official.__wrapped__(saber.SABER, 0)
+    for vectors, cause in [
+        ([foreign], "count 0 differs from round-3 Saber in its sk, ct, ss. It may be of another round"),
+        ([VECTOR, replace(VECTOR, count=1, ss=bytes(32))], "in its ss. It may have been damaged"),
+    ]:
+        Path("kat.rsp").write_text(kat.format_rsp(saber.SABER, vectors))
+        finished = cli("kat", "kat.rsp", "--bench", "absent.toml")
+        assert finished.status == 2
+        assert "kat.rsp is at fault, not the chip" in finished.err
+        assert cause in finished.err
+    assert cli("kat", "kat.rsp", "--count", 1, *SIM).status == 0
 
 
 @pytest.mark.parametrize(
