@@ -114,10 +114,10 @@ sk_identity sk_port_identity(sk_port* port) {
   (void)port;
   return (sk_identity){
 #ifdef SK_EMULATED
-      .level = "sim:elf",
+      .platform = "sim:elf",
       .simulated = true,
 #else
-      .level = "stm32f446",
+      .platform = "stm32f446",
 #endif
       .oscillator = oscillator,
       .tick_hz = CORE_HZ,

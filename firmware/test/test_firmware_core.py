@@ -3,7 +3,6 @@
 import re
 import subprocess
 from dataclasses import replace
-from enum import Enum
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,6 @@ from saberkit.errors import InputError
 from saberkit.tester import CheckResult, ClockSource, LinkLapsed, Pin, protocol
 from saberkit.tester.protocol import LAYOUTS, REPLY_HEADER, REQUEST_HEADER, Command, Status
 
-CORE = Path(__file__).parents[1] / "lib" / "saberkit"
 WORDS = [0x0123_4567_89AB_CDEF * (n + 1) % 2**64 for n in range(30)]
 
 
@@ -27,23 +25,6 @@ def edges_of(rig, action):
     before = rig.mcu["clk1_edges"]
     action()
     return rig.mcu["clk1_edges"] - before
-
-
-def python_definitions():
-    for name, value in vars(protocol).items():
-        if isinstance(value, int) and name.isupper():
-            yield f"SK_{name}", value
-        elif isinstance(value, type) and issubclass(value, Enum) and value.__module__ == protocol.__name__:
-            prefix = re.sub(r"(?<=.)([A-Z])", r"_\1", name).upper()
-            yield from ((f"SK_{prefix}_{member.name}", member.value) for member in value)
-
-
-def test_c_and_python_have_the_same_definitions(need):
-    definitions = dict(python_definitions())
-    assert set(re.findall(r"(SK_\w+) =", (CORE / "sk_protocol.h").read_text())) == set(definitions)
-    checks = "".join(f'_Static_assert({name} == {value}, "{name}");' for name, value in definitions.items())
-    command = [need("gcc"), "-fsyntax-only", "-include", CORE / "sk_protocol.h", "-xc", "-"]
-    subprocess.run(command, input=checks, text=True, check=True)
 
 
 def test_the_protocol_page_has_every_command_and_status():

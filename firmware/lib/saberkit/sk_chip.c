@@ -1,12 +1,6 @@
 #include "sk_chip.h"
 
 enum {
-  DATA_BITS = 64,
-  ADDRESS_BITS = 10,
-  SHIFT_ADDRESS = SK_PIN_LAD1,
-  SHIFT_DATA = SK_PIN_LAD2,
-  SHIFT_OUT = SK_PIN_LAD1 | SK_PIN_LAD2,
-
   // A read needs two clk2 edges and a write one. The rest is margin for edges that come too close to count.
   SETTLE_PERIODS = 4,
   CLK2_SWITCH_US = 10,
@@ -92,7 +86,7 @@ static void store(sk_chip* chip, uint16_t first_pins, uint16_t second_pins) {
 }
 
 static void shift_in(sk_chip* chip, uint16_t mode, uint64_t value, int bits, bool store_previous) {
-  const uint16_t one = mode | (mode == SHIFT_DATA ? SK_PIN_DIN : SK_PIN_ADDR);
+  const uint16_t one = mode | (mode == SK_SHIFT_DATA ? SK_PIN_DIN : SK_PIN_ADDR);
   sk_port_feed_watchdog(chip->port);
   if (store_previous) {
     store(chip, value & 1 ? one : mode, value & 2 ? one : mode);
@@ -105,8 +99,8 @@ static void shift_in(sk_chip* chip, uint16_t mode, uint64_t value, int bits, boo
 }
 
 static void shift_word_in(sk_chip* chip, size_t address, uint64_t word, bool store_previous) {
-  shift_in(chip, SHIFT_DATA, word, DATA_BITS, store_previous);
-  shift_in(chip, SHIFT_ADDRESS, address, ADDRESS_BITS, false);
+  shift_in(chip, SK_SHIFT_DATA, word, SK_DATA_BITS, store_previous);
+  shift_in(chip, SK_SHIFT_ADDRESS, address, SK_ADDRESS_BITS, false);
 }
 
 static void finish_writing(sk_chip* chip) {
@@ -135,22 +129,22 @@ void sk_chip_fill(sk_chip* chip, uint16_t address, uint64_t word, size_t count) 
   settle(chip, 0);
   shift_word_in(chip, address, word, false);
   for (size_t i = 1; i < count; i++) {
-    shift_in(chip, SHIFT_ADDRESS, address + i, ADDRESS_BITS, true);
+    shift_in(chip, SK_SHIFT_ADDRESS, address + i, SK_ADDRESS_BITS, true);
   }
   finish_writing(chip);
 }
 
 static uint64_t read_word(sk_chip* chip, size_t address) {
-  shift_in(chip, SHIFT_ADDRESS, address, ADDRESS_BITS, false);
-  cycle(chip, SHIFT_OUT | SK_PIN_ADDR_READY, settle_ticks(chip));
-  cycle(chip, SHIFT_OUT | SK_PIN_ADDR_READY, chip->half_ticks);
-  cycle(chip, SHIFT_OUT | SK_PIN_ADDR_READY, chip->half_ticks);
+  shift_in(chip, SK_SHIFT_ADDRESS, address, SK_ADDRESS_BITS, false);
+  cycle(chip, SK_SHIFT_OUT | SK_PIN_ADDR_READY, settle_ticks(chip));
+  cycle(chip, SK_SHIFT_OUT | SK_PIN_ADDR_READY, chip->half_ticks);
+  cycle(chip, SK_SHIFT_OUT | SK_PIN_ADDR_READY, chip->half_ticks);
   uint64_t word = 0;
-  for (int bit = 0; bit < DATA_BITS; bit++) {
-    cycle(chip, SHIFT_OUT, chip->half_ticks);
-    word = word >> 1 | (uint64_t)(sk_port_sense(chip->port) & SK_SENSE_DOUT) << (DATA_BITS - 1);
+  for (int bit = 0; bit < SK_DATA_BITS; bit++) {
+    cycle(chip, SK_SHIFT_OUT, chip->half_ticks);
+    word = word >> 1 | (uint64_t)(sk_port_sense(chip->port) & SK_SENSE_DOUT) << (SK_DATA_BITS - 1);
   }
-  cycle(chip, SHIFT_OUT, chip->half_ticks);  // Clears the chip's bit counter.
+  cycle(chip, SK_SHIFT_OUT, chip->half_ticks);  // Clears the chip's bit counter.
   return word;
 }
 

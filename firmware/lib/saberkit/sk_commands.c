@@ -6,7 +6,6 @@ enum {
   WORD_BYTES = 8,
   VECTOR_BYTES = 3,
   TEXT_BYTES = 12,
-  MAX_OPCODE = 7,
   MAX_REPLY = SK_MAX_BODY - SK_REPLY_HEADER_BYTES,
 };
 
@@ -67,7 +66,7 @@ static bool hello(sk_tester* tester, sk_call* call) {
   give(call, 4, identity->tick_hz);
   give(call, 4, identity->tolerance_ppm);
   give(call, 2, identity->resolution_ticks);
-  give_text(call, identity->level);
+  give_text(call, identity->platform);
   give_text(call, SK_FIRMWARE_VERSION);
   return true;
 }
@@ -185,7 +184,7 @@ static bool fill(sk_tester* tester, sk_call* call) {
 static bool run(sk_tester* tester, sk_call* call) {
   const uint8_t opcode = take8(call);
   const uint32_t timeout_us = take32(call);
-  if (opcode > MAX_OPCODE || !is_timeout(timeout_us)) {
+  if (opcode > SK_MAX_OPCODE || !is_timeout(timeout_us)) {
     return false;
   }
   give_run(call, sk_chip_run(&tester->chip, opcode, timeout_us));
@@ -195,7 +194,7 @@ static bool run(sk_tester* tester, sk_call* call) {
 static bool count_cycles(sk_tester* tester, sk_call* call) {
   const uint8_t opcode = take8(call);
   const uint32_t limit = take32(call);
-  if (opcode > MAX_OPCODE || !within(limit, 1, SK_MAX_COUNTED_CYCLES)) {
+  if (opcode > SK_MAX_OPCODE || !within(limit, 1, SK_MAX_COUNTED_CYCLES)) {
     return false;
   }
   give(call, 4, sk_chip_count_cycles(&tester->chip, opcode, limit));
@@ -204,7 +203,7 @@ static bool count_cycles(sk_tester* tester, sk_call* call) {
 
 static bool loop_start(sk_tester* tester, sk_call* call) {
   const uint8_t opcode = take8(call);
-  if (opcode > MAX_OPCODE) {
+  if (opcode > SK_MAX_OPCODE) {
     return false;
   }
   tester->loop_done_stayed_low = sk_chip_loop_start(&tester->chip, opcode);
@@ -257,7 +256,7 @@ static bool point(sk_tester* tester, sk_call* call) {
   const uint16_t place = take16(call);
   const uint8_t opcode = take8(call);
   const uint32_t timeout_us = take32(call);
-  if (!sk_job_is_valid(&tester->store, place) || opcode > MAX_OPCODE || !is_timeout(timeout_us)) {
+  if (!sk_job_is_valid(&tester->store, place) || opcode > SK_MAX_OPCODE || !is_timeout(timeout_us)) {
     return false;
   }
   sk_job_load(&tester->store, place, &tester->chip);

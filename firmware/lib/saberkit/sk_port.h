@@ -19,7 +19,7 @@ extern "C" {
 typedef struct sk_port sk_port;
 
 typedef struct {
-  const char* level;  // At most 12 characters, such as "stm32f446" or "sim:rtl".
+  const char* platform;  // At most 12 characters, such as "stm32f446" or "sim:rtl".
   bool simulated;
   sk_oscillator oscillator;
   uint32_t tick_hz;           // A whole number of MHz, at most 200.

@@ -4,6 +4,8 @@
 #ifndef SK_PROTOCOL_H
 #define SK_PROTOCOL_H
 
+#include "sk_pins.h"
+
 #define SK_FIRMWARE_VERSION "0.1.0"
 
 enum {
@@ -15,7 +17,6 @@ enum {
   SK_MAX_FRAME = 249,  // Before COBS, with header and checksum.
   SK_MAX_ATTEMPTS = 6,
 
-  SK_MEMORY_WORDS = 1024,
   SK_STORE_WORDS = 12288,
   SK_MAX_SEGMENTS = 64,
   SK_MAX_WORDS = 30,
@@ -81,29 +82,5 @@ typedef enum {
   SK_OSCILLATOR_HSE = 0,
   SK_OSCILLATOR_HSI = 1,
 } sk_oscillator;
-
-// The chip's inputs, but for clk2. Bit n is PCn, so that one store sets them all.
-enum {
-  SK_PIN_CLK1 = 1 << 0,
-  SK_PIN_RST = 1 << 1,
-  SK_PIN_LAD1 = 1 << 2,
-  SK_PIN_LAD2 = 1 << 3,
-  SK_PIN_ADDR = 1 << 4,
-  SK_PIN_DIN = 1 << 5,
-  SK_PIN_ADDR_READY = 1 << 6,
-  SK_PIN_WE = 1 << 7,
-  SK_PIN_START = 1 << 8,
-  SK_PIN_CONT = 1 << 9,
-  SK_PIN_CRYPTO_OP_1 = 1 << 10,
-  SK_PIN_CRYPTO_OP_2 = 1 << 11,
-  SK_PIN_CRYPTO_OP_3 = 1 << 12,
-  SK_ALL_PINS = (1 << 13) - 1,
-};
-
-// The chip's outputs.
-enum {
-  SK_SENSE_DOUT = 1 << 0,
-  SK_SENSE_DONE = 1 << 1,
-};
 
 #endif

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from saberkit.errors import InputError
+from saberkit.pins import DATA_BITS
+from saberkit.pins import MEMORY_WORDS as MEMORY_WORDS
 
-MEMORY_WORDS = 1024
-WORD_BYTES = 8
-WORD_MASK = (1 << 64) - 1
+WORD_BYTES = DATA_BITS // 8
+WORD_MASK = (1 << DATA_BITS) - 1
 
 
 def check_span(address: int, count: int) -> None:

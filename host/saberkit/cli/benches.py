@@ -84,7 +84,7 @@ class BenchChoice:
         from saberkit.tomlfile import choose
         from saberkit.virtual.setup import LEVELS
 
-        choose("bench level", self.bench or "sim", LEVELS)
+        choose("virtual bench", self.bench or "sim", LEVELS)
         return replace(self, bench="sim:model", rtl=None)
 
     def config(self) -> "BenchConfig":

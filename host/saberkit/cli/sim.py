@@ -47,7 +47,7 @@ def serve(
 
 @app.command()
 def faults(as_json: JsonOption = False) -> None:
-    """List the faults that --fault can inject, with their details and field reports."""
+    """List the faults that --fault can inject, with the details that each takes."""
     from saberkit.virtual import FAULTS
 
     if as_json:
@@ -55,8 +55,7 @@ def faults(as_json: JsonOption = False) -> None:
         return
     for fault in FAULTS:
         details = ",".join(f"{key}={value}" for key, value in fault.defaults.items())
-        report = f" (field report {fault.field_report})" if fault.field_report else ""
-        print(f"{fault.name}{':' * bool(details)}{details}\n    {fault.summary}{report}")
+        print(f"{fault.name}{':' * bool(details)}{details}\n    {fault.summary}")
     print("\nEach also takes after=N, times=N and every=N, as in --fault mcu-reboot:after=200,times=1.")
     print("An instrument's fault can be kept to one place, as in --fault late-reply@core:every=50.")
 
@@ -99,7 +98,7 @@ def _serve_until_stopped(virtual: "VirtualBench", path: Path) -> None:
     try:
         partial.write_text(text, encoding="utf-8")
         partial.replace(path)
-        remark(f"SIMULATED: serving {virtual.level}. Use --bench {path}, and end with Ctrl-C.")
+        remark(f"SIMULATED: serving {virtual.backend}. Use --bench {path}, and end with Ctrl-C.")
         told = {"ABUSE": 0, "NEAR MISS, stopped by the board": 0}
         while not stops:
             time.sleep(_WATCH_S)

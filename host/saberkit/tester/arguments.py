@@ -3,6 +3,7 @@
 import math
 
 from saberkit.errors import InputError
+from saberkit.pins import MAX_OPCODE
 from saberkit.tester.protocol import MAX_RUN_US, MIN_CLOCK_HZ
 
 
@@ -12,7 +13,7 @@ def within(name: str, value: float, low: float, high: float, unit: str = "") -> 
 
 
 def opcode(value: int) -> int:
-    within("An opcode", value, 0, 7)
+    within("An opcode", value, 0, MAX_OPCODE)
     return value
 
 

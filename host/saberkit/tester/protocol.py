@@ -6,10 +6,15 @@ A test holds every number here to firmware/lib/saberkit/sk_protocol.h.
 import struct
 import zlib
 from collections.abc import Sequence
-from enum import IntEnum, IntFlag
+from enum import IntEnum
 from typing import NamedTuple
 
 from cobs import cobs
+
+from saberkit.pins import ALL_PINS as ALL_PINS
+from saberkit.pins import MEMORY_WORDS as MEMORY_WORDS
+from saberkit.pins import Pin as Pin
+from saberkit.pins import Sense as Sense
 
 PROTOCOL_VERSION = 1
 
@@ -19,7 +24,6 @@ BAUD_PROBATION_MS = 500
 MAX_FRAME = 249
 MAX_ATTEMPTS = 6
 
-MEMORY_WORDS = 1024
 STORE_WORDS = 12_288
 MAX_SEGMENTS = 64
 MAX_WORDS = 30
@@ -90,34 +94,6 @@ class Oscillator(IntEnum):
     HSI = 1
 
 
-class Pin(IntFlag):
-    """The chip's inputs, but for clk2."""
-
-    CLK1 = 1 << 0
-    RST = 1 << 1
-    LAD1 = 1 << 2
-    LAD2 = 1 << 3
-    ADDR = 1 << 4
-    DIN = 1 << 5
-    ADDR_READY = 1 << 6
-    WE = 1 << 7
-    START = 1 << 8
-    CONT = 1 << 9
-    CRYPTO_OP_1 = 1 << 10
-    CRYPTO_OP_2 = 1 << 11
-    CRYPTO_OP_3 = 1 << 12
-
-
-ALL_PINS = (1 << len(Pin)) - 1
-
-
-class Sense(IntFlag):
-    """The chip's outputs."""
-
-    DOUT = 1 << 0
-    DONE = 1 << 1
-
-
 class Layout(NamedTuple):
     """The fixed fields of a request and of its reply, and the size of each item in the request's tail."""
 
@@ -136,7 +112,7 @@ VECTOR = struct.Struct("<HB")  # pins, clk2 steps
 _CHECKSUM = struct.Struct("<I")
 
 LAYOUTS = {
-    # -> version, simulated, oscillator, tick Hz, tolerance ppm, resolution ticks, level, firmware
+    # -> version, simulated, oscillator, tick Hz, tolerance ppm, resolution ticks, platform, firmware
     Command.HELLO: _layout(reply="B?BIIH12s12s"),
     Command.PING: _layout(item_size=1),  # any bytes... -> the same bytes
     Command.SET_BAUD: _layout("I"),

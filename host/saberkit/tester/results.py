@@ -11,7 +11,7 @@ class Greeting:
     """The tester's own account of itself."""
 
     simulated: bool
-    level: str
+    level: str  # The older name of `platform`.
     firmware: str
     protocol_version: int
     oscillator: Oscillator
@@ -19,6 +19,11 @@ class Greeting:
     timebase_tolerance: float  # Relative. It applies to every duration, and to the MCU's clk2.
     timing_resolution_s: float  # The largest error of a duration, apart from the tolerance.
     boot_count: int
+
+    @property
+    def platform(self) -> str:
+        """What the firmware runs on: "stm32f446", or a backend of the virtual bench such as "sim:rtl"."""
+        return self.level
 
 
 @dataclass(frozen=True)

@@ -108,10 +108,10 @@ def _parse_greeting(reply: Reply) -> Greeting:
             f"The tester speaks protocol version {version}, and this saberkit speaks {PROTOCOL_VERSION}. "
             "Flash the firmware of this release: run `pio run -t upload` in firmware/."
         )
-    _, simulated, oscillator, tick_hz, ppm, resolution, level, firmware = layout.unpack(reply.payload)
+    _, simulated, oscillator, tick_hz, ppm, resolution, platform, firmware = layout.unpack(reply.payload)
     return Greeting(
         simulated=simulated,
-        level=level.rstrip(b"\0").decode(errors="replace"),
+        level=platform.rstrip(b"\0").decode(errors="replace"),
         firmware=firmware.rstrip(b"\0").decode(errors="replace"),
         protocol_version=PROTOCOL_VERSION,
         oscillator=Oscillator(oscillator),

@@ -5,6 +5,15 @@ from saberkit.virtual.bench import VirtualBench
 from saberkit.virtual.catalogue import FAULTS
 from saberkit.virtual.rtl.design import RtlDesign
 from saberkit.virtual.setup import Instruments
-from saberkit.virtual.silicon import Profile
+from saberkit.virtual.silicon import Profile, SiliconProfile
 
-__all__ = ["FAULTS", "Abuse", "AbuseKind", "Instruments", "Profile", "RtlDesign", "VirtualBench"]
+__all__ = [
+    "FAULTS",
+    "Abuse",
+    "AbuseKind",
+    "Instruments",
+    "Profile",
+    "RtlDesign",
+    "SiliconProfile",
+    "VirtualBench",
+]

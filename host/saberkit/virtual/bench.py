@@ -17,7 +17,7 @@ from saberkit import tomlfile
 from saberkit.bench import Bench
 from saberkit.bench.config import BenchConfig
 from saberkit.errors import BenchError
-from saberkit.virtual import levels
+from saberkit.virtual import backends
 from saberkit.virtual.abuse import Abuse
 from saberkit.virtual.board import CLOCK_DBM, CORE_RAIL, IO_RAIL, LEAD_TOLERANCE_OHM, MAX_CLOCK_DBM, Board
 from saberkit.virtual.catalogue import FAULTS
@@ -28,7 +28,7 @@ from saberkit.virtual.link import TesterPort
 from saberkit.virtual.rtl.design import RtlDesign
 from saberkit.virtual.server import HOST, Server
 from saberkit.virtual.setup import Instruments, Setup
-from saberkit.virtual.silicon import BUILT_IN, Die, Profile
+from saberkit.virtual.silicon import BUILT_IN, Die, SiliconProfile
 from saberkit.virtual.silicon.die import BEST_CHIP
 from saberkit.virtual.standins import SimulatedClock, VirtualAttendant
 from saberkit.virtual.timeline import Timeline
@@ -40,6 +40,7 @@ _SWAP_S = 20.0
 class VirtualBench:
     """Starts on entering a `with` block, with chip "1" in the socket and every output off.
 
+    The first argument is the backend; `level` is its older name, here and as an attribute.
     `faults` are texts as for `--fault`. `timeout_s` replaces every timeout of the bench file; those pass in
     real time, so a rehearsal that loses many replies wants a short one. With `served`, there is a control
     channel too, and bench time follows real time for as long as no client of that channel keeps it.
@@ -51,10 +52,11 @@ class VirtualBench:
         self,
         level: str = "sim",
         *,
+        backend: str | None = None,
         core: str = "schoolbook",
         chip_profile: str = "saberkit",
         errata: Iterable[str] | None = None,
-        silicon: str | Path | Profile = BUILT_IN[0],
+        silicon: str | Path | SiliconProfile = BUILT_IN[0],
         seed: int = 0,
         faults: Iterable[str] = (),
         instruments: Instruments | Mapping[str, object] | None = None,
@@ -64,11 +66,11 @@ class VirtualBench:
         served: bool = False,
     ) -> None:
         asked = {
-            "level": level,
+            "level": backend or level,
             "core": core,
             "chip_profile": chip_profile,
             "errata": None if errata is None else sorted(errata),
-            "silicon": Profile.load(silicon) if isinstance(silicon, str | Path) else silicon,
+            "silicon": SiliconProfile.load(silicon) if isinstance(silicon, str | Path) else silicon,
             "seed": seed,
             "instruments": instruments or {},
             "rtl": RtlDesign.load(rtl) if isinstance(rtl, str | Path) else rtl,
@@ -78,8 +80,8 @@ class VirtualBench:
         self.faults = FaultSet(FAULTS)
         for text in faults:
             self.faults.arm_text(text)
-        self.level = levels.resolve(setup)
-        self._setup = setup.model_copy(update={"level": self.level})
+        self.backend = self.level = backends.resolve(setup)
+        self._setup = setup.model_copy(update={"backend": self.backend})
         self._timeouts = {} if timeout_s is None else {"timeout_s": timeout_s}
         self._served = served
         self._timeline = Timeline()
@@ -95,18 +97,19 @@ class VirtualBench:
     ) -> Self:
         """The bench that `description` was taken from. `options` are `timeout_s` and `served`."""
         setup = tomlfile.validate(Setup, description, "the description of the virtual bench")
-        return cls(**dict(setup), faults=faults, **options)
+        arguments = {field.alias or name: getattr(setup, name) for name, field in Setup.model_fields.items()}
+        return cls(**arguments, faults=faults, **options)
 
     @property
     def description(self) -> dict[str, Any]:
         """What this bench is, as JSON can hold it. Faults are no part of it."""
-        return self._setup.model_dump(mode="json")
+        return self._setup.model_dump(mode="json", by_alias=True)
 
     def __enter__(self) -> Self:
         if hasattr(self, "config"):
             raise BenchError("a virtual bench starts only once; make another")
         with ExitStack() as stack:
-            mcu = levels.fit_out(self._board, self._setup, stack)
+            mcu = backends.install(self._board, self._setup, stack)
             stack.callback(self._server.stop)
             self._board.insert(self.truth(BEST_CHIP))
             mcu.boot()
@@ -200,7 +203,7 @@ class VirtualBench:
         sections |= {
             "temperature_c": setup.temperature_c,
             "tester": {"port": f"socket://{HOST}:{self._server.listen(tester)}", **self._timeouts},
-            "chip": {"profile": setup.chip_profile, "core": setup.core},
+            "chip": {"profile": setup.chip_profile, "core": setup.design},
             "limits": {"clock_max_dbm": MAX_CLOCK_DBM},
         }
         return tomlfile.validate(BenchConfig, sections)

@@ -8,11 +8,12 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from saberkit.tester.protocol import ClockSource, Pin
+from saberkit.pins import RST
+from saberkit.tester.protocol import ClockSource
 from saberkit.virtual.abuse import Abuse, AbuseKind
 from saberkit.virtual.failures import Failures
 from saberkit.virtual.faults import FaultSet
-from saberkit.virtual.logic import LOOP_PINS, Conditions, Fate, Logic, MemoryDefects, Wiring
+from saberkit.virtual.logic import LOOP_PINS, Conditions, Logic, MemoryDefects, RunDefects, Wiring
 from saberkit.virtual.rail import BoardRail, Load, RailDesign
 from saberkit.virtual.silicon.die import ACCESS, IDLE, Die
 from saberkit.virtual.timeline import Timeline
@@ -40,14 +41,12 @@ _CLOCK_PAD_F = 2e-12
 _MID_RAIL_IO_SIEMENS = 4e-4
 _MID_RAIL_CORE_SIEMENS = 3e-5
 
-_RST = int(Pin.RST)
-
 
 @dataclass(eq=False)
 class _Run:
     op: str
     outputs: Sequence[int]
-    fate: Fate
+    defects: RunDefects
 
 
 class _Sma:
@@ -107,19 +106,19 @@ class Board:
             self._pins_enabled, self._source, self._mcu_hz = pins_enabled, source, mcu_hz
             self.update()
 
-    def run_started(self, op: str | None, outputs: Sequence[int]) -> Fate:
+    def run_started(self, op: str | None, outputs: Sequence[int]) -> RunDefects:
         """The chip has accepted start. `op` is None for a code that does nothing."""
         self._run, self._settled_for = None, ()
         self._update_rails()
         if op is None or self.die is None:
-            return Fate()
-        fate = self._timing_fate(self.die, op, outputs)
+            return RunDefects()
+        defects = self._timing_defects(self.die, op, outputs)
         if self._upset_at_writes == self.logic.writes:
-            fate = replace(fate, damage=self._failures.damage(op, outputs, 1))
+            defects = replace(defects, damage=self._failures.damage(op, outputs, 1))
         looping = self.logic.inputs & LOOP_PINS == LOOP_PINS
-        fate = self._failures.with_faults(fate, op, outputs, self.timeline.now() if looping else None)
-        self._run = _Run(op, outputs, fate)
-        return fate
+        defects = self._failures.with_faults(defects, op, outputs, self.timeline.now() if looping else None)
+        self._run = _Run(op, outputs, defects)
+        return defects
 
     def update(self) -> None:
         self.logic.catch_up()
@@ -149,7 +148,7 @@ class Board:
         before, self._conditions = self._conditions, self._present_conditions()
         if self._conditions != before:
             self.logic.apply(self._conditions)
-        if self.logic.inputs & _RST:
+        if self.logic.inputs & RST:
             self._run = None
         elif before.clk2_hz and before.clk2_hz != self._conditions.clk2_hz:
             self._glitch()
@@ -175,7 +174,7 @@ class Board:
             return self.sma.freq_hz if self.sma.on and self.sma.level_dbm >= _MIN_CLOCK_DBM else 0.0
         return self._mcu_hz if self._source is ClockSource.MCU else 0.0
 
-    def _timing_fate(self, die: Die, op: str, outputs: Sequence[int]) -> Fate:
+    def _timing_defects(self, die: Die, op: str, outputs: Sequence[int]) -> RunDefects:
         clk2_hz = self._conditions.clk2_hz
         vdd_v = self.core.loaded_v(self._core_load()._replace(op=op))
         # Stepped by hand, the clock is slow but not infinitely so.
@@ -183,22 +182,22 @@ class Board:
 
     def _review(self, die: Die, run: _Run) -> None:
         """The voltage may have fallen under a loop."""
-        band = 1 + die.profile.speed.intermittent_share
-        if not run.fate.hangs and self._conditions.clk2_hz > band * die.fmax_hz(run.op, self.core.pin_v):
-            worse = self._timing_fate(die, run.op, run.outputs)
-            run.fate = replace(run.fate, hangs=worse.hangs, damage=run.fate.damage or worse.damage)
-            self.logic.suffer(run.fate)
+        band = 1 + die.silicon.speed.intermittent_share
+        if not run.defects.hangs and self._conditions.clk2_hz > band * die.fmax_hz(run.op, self.core.pin_v):
+            worse = self._timing_defects(die, run.op, run.outputs)
+            run.defects = replace(run.defects, hangs=worse.hangs, damage=run.defects.damage or worse.damage)
+            self.logic.set_run_defects(run.defects)
 
     def _glitch(self) -> None:
         """A runt pulse outside reset derails a run, and spoils the next unless memory is loaded again."""
         self._upset_at_writes = self.logic.writes
         if self._run:
-            self._run.fate = replace(self._run.fate, hangs=True)
-            self.logic.suffer(self._run.fate)
+            self._run.defects = replace(self._run.defects, hangs=True)
+            self.logic.set_run_defects(self._run.defects)
 
     def _activity(self) -> str:
         """A chip that has hung is still busy. A single run is too short to show on a meter."""
-        looping = self._run and self.logic.inputs & (LOOP_PINS | _RST) == LOOP_PINS
+        looping = self._run and self.logic.inputs & (LOOP_PINS | RST) == LOOP_PINS
         return self._run.op if self._run and looping else IDLE
 
     def _mid_rail(self) -> bool:
@@ -212,7 +211,7 @@ class Board:
         return Load(siemens, die, self._activity(), self._conditions.clk2_hz)
 
     def _io_load(self) -> Load:
-        siemens = _PULL_SIEMENS * (self.logic.inputs ^ _RST).bit_count()
+        siemens = _PULL_SIEMENS * (self.logic.inputs ^ RST).bit_count()
         if self.die:
             siemens += _PAD_LEAKAGE_SIEMENS + _CLOCK_PAD_F * self._conditions.clk2_hz
             siemens += _MID_RAIL_IO_SIEMENS * self._mid_rail() + self._extra_a("high-io-current") / 2.5

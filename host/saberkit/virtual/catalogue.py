@@ -3,14 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-from saberkit.chip import MEMORY_WORDS
 from saberkit.names import OPERATIONS
-from saberkit.tester.protocol import Pin
+from saberkit.pins import ADDRESS_BITS, DATA_BITS, MEMORY_WORDS, WIRE_NAMES
 from saberkit.virtual.faults import Fault
 from saberkit.virtual.instruments import FAULTS as INSTRUMENT_FAULTS
-
-# The chip's inputs in the order of their bits, then its outputs.
-PINS = (*(name.lower() for name in Pin.__members__), "dout", "done")
 
 _LEVELS = (0, 1)
 _OPS = {"op": ("any", *OPERATIONS, "program")}
@@ -38,10 +34,14 @@ _WIRING = (
         "A pin stays at one level.",
         19,
         {"pin": "rst", "level": 0},
-        {"pin": PINS, "level": _LEVELS},
+        {"pin": WIRE_NAMES, "level": _LEVELS},
     ),
     _standing(
-        "pins-swapped", "Two wires are crossed.", None, {"a": "addr", "b": "din"}, {"a": PINS, "b": PINS}
+        "pins-swapped",
+        "Two wires are crossed.",
+        None,
+        {"a": "addr", "b": "din"},
+        {"a": WIRE_NAMES, "b": WIRE_NAMES},
     ),
 )
 
@@ -50,10 +50,14 @@ _CHIP = (
         "memory-bit-stuck",
         "One bit of one word always reads the same.",
         defaults={"address": 300, "bit": 17, "level": 0},
-        choices={"address": range(MEMORY_WORDS), "bit": range(64), "level": _LEVELS},
+        choices={"address": range(MEMORY_WORDS), "bit": range(DATA_BITS), "level": _LEVELS},
     ),
     _standing(
-        "address-alias", "One bit of the host's address stays low.", None, {"bit": 6}, {"bit": range(10)}
+        "address-alias",
+        "One bit of the host's address stays low.",
+        None,
+        {"bit": 6},
+        {"bit": range(ADDRESS_BITS)},
     ),
     Fault("wrong-result", "A run ends with a wrong word, at any clock.", None, {"op": "any"}, _OPS),
     Fault(

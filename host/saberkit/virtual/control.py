@@ -4,24 +4,45 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from saberkit import tomlfile
 from saberkit.errors import InputError
+from saberkit.virtual.abuse import Abuse
+from saberkit.virtual.faults import FaultSet
 from saberkit.virtual.server import HangUp
-
-if TYPE_CHECKING:
-    from saberkit.virtual.bench import VirtualBench
+from saberkit.virtual.standins import SimulatedClock, VirtualAttendant
 
 _MAX_LINE_BYTES = 65536
 
 Message = dict[str, Any]
 
 
+class Controlled(Protocol):
+    """What the channel needs of the virtual bench."""
+
+    backend: str
+    clock: SimulatedClock
+    attendant: VirtualAttendant
+    faults: FaultSet
+
+    @property
+    def chip(self) -> str | None: ...
+
+    @property
+    def outputs_on(self) -> list[str]: ...
+
+    @property
+    def abuses(self) -> list[Abuse]: ...
+
+    @property
+    def near_misses(self) -> list[Abuse]: ...
+
+
 class ControlEndpoint:
     """One client's connection. `drain` serves what the other sockets have been sent."""
 
-    def __init__(self, bench: "VirtualBench", drain: Callable[[], None]) -> None:
+    def __init__(self, bench: Controlled, drain: Callable[[], None]) -> None:
         self._bench = bench
         self._drain = drain
         self._partial = b""
@@ -89,7 +110,7 @@ class ControlEndpoint:
     def _status(self, request: Message) -> Message:
         bench = self._bench
         return {
-            "level": bench.level,
+            "level": bench.backend,
             "chip": bench.chip,
             "outputs_on": bench.outputs_on,
             "abuses": list(map(asdict, bench.abuses)),

@@ -28,6 +28,8 @@ class Fault:
 
     `defaults` holds every detail that the fault takes, and `choices` the values allowed for some of them.
     A `standing` fault is a state and not an event: its occasions are the requests to the tester.
+    `field_report` numbers the bug report from a real bench that a fault imitates; only tests and the JSON
+    listing use it.
     """
 
     name: str

@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from saberkit.chip import MEMORY_WORDS
-from saberkit.tester.protocol import Pin
-from saberkit.virtual.catalogue import PINS
+from saberkit.pins import CONT, MEMORY_WORDS, OUTPUT_SHIFT, START, WIRE_NAMES
 from saberkit.virtual.faults import FaultSet
 
 # The simulated MCU's timebase, as the Nucleo's.
@@ -14,8 +12,7 @@ TICK_HZ = 160_000_000
 TOLERANCE_PPM = 100
 RESOLUTION_TICKS = 32
 
-OUTPUT_SHIFT = len(Pin)  # dout and done follow the inputs in a mask of wires
-LOOP_PINS = int(Pin.START | Pin.CONT)
+LOOP_PINS = START | CONT
 ALL_ADDRESS_BITS = MEMORY_WORDS - 1
 
 
@@ -37,10 +34,10 @@ class Wiring(NamedTuple):
         low = high = swapped = 0
         if faults.holds("pin-stuck"):
             stuck = faults.detail("pin-stuck")
-            wire = 1 << PINS.index(stuck["pin"])
+            wire = 1 << WIRE_NAMES.index(stuck["pin"])
             low, high = (0, wire) if stuck["level"] else (wire, 0)
         if faults.holds("pins-swapped"):
-            first, second = (PINS.index(name) for name in faults.detail("pins-swapped").values())
+            first, second = (WIRE_NAMES.index(name) for name in faults.detail("pins-swapped").values())
             swapped = (1 << first) ^ (1 << second)
             if (first < OUTPUT_SHIFT) != (second < OUTPUT_SHIFT):
                 # An input crossed with an output leaves both to the board's pull-downs.
@@ -80,7 +77,7 @@ class Conditions(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fate:
+class RunDefects:
     """How a run will differ from a perfect one."""
 
     hangs: bool = False
@@ -111,5 +108,5 @@ class Logic(Protocol):
 
     def apply(self, conditions: Conditions) -> None: ...
 
-    def suffer(self, fate: Fate) -> None:
-        """Replace the fate of the run in progress."""
+    def set_run_defects(self, defects: RunDefects) -> None:
+        """Replace the defects of the run in progress."""

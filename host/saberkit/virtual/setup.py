@@ -10,9 +10,10 @@ from saberkit.tomlfile import Section, one_of
 from saberkit.virtual.instruments import MODELS
 from saberkit.virtual.operations import ChipKind
 from saberkit.virtual.rtl.design import RtlDesign
-from saberkit.virtual.silicon import Profile
+from saberkit.virtual.silicon import SiliconProfile
 
-LEVELS = ("sim", "sim:model", "sim:rtl", "sim:elf")
+BACKENDS = ("sim", "sim:model", "sim:rtl", "sim:elf")
+LEVELS = BACKENDS  # its older name
 
 
 def _models(*kinds: str) -> list[str]:
@@ -38,11 +39,13 @@ class Instruments(Section):
 
 
 class Setup(Section):
-    level: Annotated[str, one_of("bench level", LEVELS)]
-    core: Annotated[str, one_of("core", CORES)]
+    """The aliases are the keys in a run's record, and the arguments of `VirtualBench`."""
+
+    backend: Annotated[str, one_of("virtual bench", BACKENDS)] = Field(alias="level")
+    design: Annotated[str, one_of("core", CORES)] = Field(alias="core")
     chip_profile: Annotated[str, one_of("chip profile", PROFILES)]
     errata: tuple[Annotated[str, one_of("erratum", ERRATA)], ...] | None
-    silicon: Profile
+    silicon: SiliconProfile
     seed: int
     instruments: Instruments
     rtl: RtlDesign | None
@@ -53,17 +56,19 @@ class Setup(Section):
         fabricated = self.chip_profile == "published"
         if self.errata and not fabricated:
             raise InputError("only the published chip has errata")
-        if fabricated and self.core != CORES[0]:
-            raise InputError(f"the published chip has no {self.core} core")
-        if self.rtl and self.level == "sim:model":
+        if fabricated and self.design != CORES[0]:
+            raise InputError(f"the published chip has no {self.design} core")
+        if self.rtl and self.backend == "sim:model":
             raise InputError("sim:model runs no RTL; use sim:rtl")
-        if fabricated and not self.rtl and self.level in ("sim:rtl", "sim:elf"):
-            raise InputError(f"the published chip runs on sim:model, or on {self.level} if you name its RTL")
+        if fabricated and not self.rtl and self.backend in ("sim:rtl", "sim:elf"):
+            raise InputError(
+                f"the published chip runs on sim:model, or on {self.backend} if you name its RTL"
+            )
         return self
 
     @property
     def chip_kind(self) -> ChipKind:
         default = ERRATA if self.chip_profile == "published" else ()
         return ChipKind(
-            self.chip_profile, self.core, frozenset(default if self.errata is None else self.errata)
+            self.chip_profile, self.design, frozenset(default if self.errata is None else self.errata)
         )

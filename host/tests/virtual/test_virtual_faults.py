@@ -5,16 +5,16 @@ from virtual_rig import SAFE_HZ, TIMEOUT_S, attempt, both_levels, job, outcome, 
 
 from saberkit.chip.cycles import cycles
 from saberkit.errors import InputError
+from saberkit.pins import WIRE_NAMES
 from saberkit.saber import SABER
 from saberkit.tester import ClockSource, LinkError, TesterRebooted
 from saberkit.virtual import FAULTS
-from saberkit.virtual.catalogue import PINS
 from saberkit.virtual.faults import FaultSet
 
 LISTEN_S = 0.05  # a lost reply costs this much real time; on a slow machine it only means more retries
 WORDS = [0x0123_4567_89AB_CDEF, 0xFEDC_BA98_7654_3210, 0x00FF_00FF_0F0F_3333]
 
-WIRING_FAULTS = [f"pin-stuck:pin={pin},level={stuck}" for pin in PINS for stuck in (0, 1)] + [
+WIRING_FAULTS = [f"pin-stuck:pin={pin},level={stuck}" for pin in WIRE_NAMES for stuck in (0, 1)] + [
     "no-clock",
     "pins-swapped:a=addr,b=din",
     "pins-swapped:a=lad1,b=lad2",

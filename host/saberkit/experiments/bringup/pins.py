@@ -7,26 +7,9 @@ from saberkit.chip import Job, Target
 from saberkit.chip.job import WORD_MASK
 from saberkit.chip.layout import DESCRIPTOR_ADDRESS
 from saberkit.experiments.bringup.trial import Failure, Trial
-from saberkit.experiments.bringup.wiring import (
-    ADDR,
-    ADDR_READY,
-    CLK1,
-    CONT,
-    DIN,
-    DOUT,
-    LAD1,
-    LAD2,
-    OPCODE_BIT,
-    OPCODE_PINS,
-    RST,
-    START,
-    WE,
-    WiringFault,
-    misfit,
-    predict,
-    single_faults,
-)
+from saberkit.experiments.bringup.wiring import DOUT, OPCODE_PINS, WiringFault, misfit, predict, single_faults
 from saberkit.names import OPERATIONS
+from saberkit.pins import CLK1, CONT, LAD1, OPCODE_BIT, RST, START, WE, data_rows, read_rows, write_rows
 from saberkit.tester import Sample, Tester, Vector
 
 SOUND = WiringFault()
@@ -53,25 +36,20 @@ def _cycles(rows: Sequence[int]) -> list[Vector]:
     return [vector for pins in rows for vector in (Vector(pins), Vector(pins | CLK1, 1))]
 
 
-def _bits(mode: int, pin: int, value: int, count: int) -> list[int]:
-    return [mode | pin * (value >> bit & 1) for bit in range(count)]
-
-
-def _write(address: int, word: int, meanwhile: Sequence[int] = ()) -> list[int]:
-    return [*_bits(LAD2, DIN, word, 64), *_bits(LAD1, ADDR, address, 10), ADDR_READY, *meanwhile, WE, 0]
-
-
-def _read(address: int) -> list[int]:
-    return [*_bits(LAD1, ADDR, address, 10), *[ADDR_READY] * 3, *[LAD1 | LAD2] * 68, 0]
-
-
 def _serial_vectors() -> list[Vector]:
     (first, second, unwritten), (word, other) = _ADDRESSES, _WORDS
-    rows = [0, *_read(unwritten), *_write(first, word), *_write(second, other), *_read(first), *_read(second)]
+    rows = [
+        0,
+        *read_rows(unwritten),
+        *write_rows(first, word),
+        *write_rows(second, other),
+        *read_rows(first),
+        *read_rows(second),
+    ]
     # The address moves on between latching and writing, which shows whether the latch holds.
-    rows += _write(first, word ^ WORD_MASK, meanwhile=[LAD1, LAD1])
+    rows += write_rows(first, word ^ WORD_MASK, meanwhile=[LAD1, LAD1])
     # Data that is shifted in but not written must stay out of the memory.
-    return _cycles([*rows, *_bits(LAD2, DIN, word, 8), *_read(first)])
+    return _cycles([*rows, *data_rows(word)[:8], *read_rows(first)])
 
 
 def _control_vectors(opcode: int) -> list[Vector]:

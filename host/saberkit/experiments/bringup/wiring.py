@@ -7,17 +7,31 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, count
 
-from saberkit.tester import Pin, Sample, Vector
+from saberkit import pins as protocol
+from saberkit.pins import (
+    ADDR,
+    ADDR_READY,
+    ADDRESS_BITS,
+    CLK1,
+    CONT,
+    DATA_BITS,
+    DIN,
+    LAD1,
+    LAD2,
+    OPCODE_BIT,
+    READ_EDGES,
+    READ_LEAD_EDGES,
+    RST,
+    START,
+    WE,
+)
+from saberkit.tester import Sample, Vector
 
-CLK1, RST, LAD1, LAD2, ADDR, DIN, ADDR_READY, WE, START, CONT, OPCODE_BIT = map(int, list(Pin)[:11])
-OPCODE_PINS = 7 * OPCODE_BIT
-# The outputs follow the inputs in a mask of wires.
-DOUT, DONE = 1 << len(Pin), 2 << len(Pin)
-NAMES = {int(pin): name.lower() for name, pin in Pin.__members__.items()} | {DOUT: "dout", DONE: "done"}
+OPCODE_PINS = protocol.opcode_pins(protocol.MAX_OPCODE)
+DOUT, DONE = protocol.DOUT << protocol.OUTPUT_SHIFT, protocol.DONE << protocol.OUTPUT_SHIFT
+NAMES = {1 << bit: name for bit, name in enumerate(protocol.WIRE_NAMES)}
 
 _FIRST_SABER_OPCODE = 5
-_READ_EDGES = 68
-_LEAD_EDGES = 4
 
 # A level, or the name of a bit that nobody knows but that reads the same each time.
 Level = bool | tuple[int, int]
@@ -98,11 +112,11 @@ class _Chip:
             self._address, self._data = self._address_shift, self._data_shift
         mode = pins & (LAD1 | LAD2)
         if mode == LAD1:
-            self._address_shift = self._address_shift >> 1 | bool(pins & ADDR) << 9
+            self._address_shift = self._address_shift >> 1 | bool(pins & ADDR) << ADDRESS_BITS - 1
         elif mode == LAD2:
-            self._data_shift = self._data_shift >> 1 | bool(pins & DIN) << 63
+            self._data_shift = self._data_shift >> 1 | bool(pins & DIN) << DATA_BITS - 1
         elif mode:
-            self._edges = (self._edges + 1) % _READ_EDGES
+            self._edges = (self._edges + 1) % READ_EDGES
             self.dout = self._shifted_out()
         else:
             self._edges = 0
@@ -110,7 +124,7 @@ class _Chip:
     def _shifted_out(self) -> Level | None:
         if self._edges <= 1:  # the first edge gives a stale bit, and the last a zero
             return None if self._edges else False
-        bit = max(self._edges - _LEAD_EDGES, 0)
+        bit = max(self._edges - READ_LEAD_EDGES - 1, 0)
         return (self._buffer_address, bit) if self._buffer is None else bool(self._buffer >> bit & 1)
 
     def _access(self, pins: int) -> None:

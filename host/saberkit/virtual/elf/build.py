@@ -53,7 +53,7 @@ def build_emulator() -> Path:
         *(str(engine), f"-Wl,-rpath,{engine.parent}", "-ldl", "-o", "emulator.so"),
     ]
     sources = _read(Path(__file__).parent / "native", ["."])
-    sources |= _read(source_root() / "firmware/lib/saberkit", ["sk_port.h", "sk_protocol.h"])
+    sources |= _read(source_root() / "firmware/lib/saberkit", ["sk_pins.h", "sk_port.h", "sk_protocol.h"])
     sources["command.txt"] = shlex.join(command).encode()
     return _built("emulator", sources, lambda folder: run_build(command, folder)) / "emulator.so"
 

@@ -3,17 +3,34 @@
 import random
 from collections.abc import Sequence
 
-from saberkit.chip import MEMORY_WORDS, published
-from saberkit.tester.protocol import Pin, Sense
+from saberkit.chip import published
+from saberkit.pins import (
+    ADDR,
+    ADDR_READY,
+    ADDRESS_BITS,
+    CLK1,
+    CONT,
+    DATA_BITS,
+    DIN,
+    DONE,
+    MEMORY_WORDS,
+    OUTPUT_SHIFT,
+    READ_EDGES,
+    READ_LEAD_EDGES,
+    RST,
+    SHIFT_ADDRESS,
+    SHIFT_DATA,
+    SHIFT_OUT,
+    START,
+    WE,
+    opcode_of,
+)
 from saberkit.virtual.board import Board
-from saberkit.virtual.logic import OUTPUT_SHIFT, Conditions, Fate, MemoryDefects
+from saberkit.virtual.logic import Conditions, MemoryDefects, RunDefects
 from saberkit.virtual.operations import ChipKind, Operation
 
-CLK1, RST, LAD1, LAD2, ADDR, DIN, ADDR_READY, WE, START, CONT, OPCODE_BIT = map(int, list(Pin)[:11])
-_DONE = int(Sense.DONE)
 _NO_DEFECTS = MemoryDefects()
 _BANK_WORDS = 256
-_READ_EDGES = 68
 
 
 class ModelChip:
@@ -41,11 +58,11 @@ class ModelChip:
         self.conditions = conditions
         self._carry_inputs()
 
-    def suffer(self, fate: Fate) -> None:
-        self._fate = fate
+    def set_run_defects(self, defects: RunDefects) -> None:
+        self._run_defects = defects
 
     def catch_up(self) -> None:
-        now_s, lost_s = self._timeline.now(), self._fate.start_lost_s
+        now_s, lost_s = self._timeline.now(), self._run_defects.start_lost_s
         if lost_s is not None and lost_s <= now_s and not self._start_lost:
             self._clock_until(lost_s)
             self._start_lost = True
@@ -61,7 +78,7 @@ class ModelChip:
 
     def sense(self) -> int:
         self.catch_up()
-        outputs = self._dout | _DONE * self._done if self.conditions.connected else 0
+        outputs = self._dout | DONE * self._done if self.conditions.connected else 0
         return self.conditions.wiring.carry(outputs << OUTPUT_SHIFT) >> OUTPUT_SHIFT
 
     def step(self, edges: int = 1) -> None:
@@ -71,7 +88,7 @@ class ModelChip:
 
     def edges_to_done(self) -> int | None:
         """How many more edges a run in progress needs, if it will end at all."""
-        return self._cycles_left if self._operation and not self._fate.hangs else None
+        return self._cycles_left if self._operation and not self._run_defects.hangs else None
 
     def store(self, addresses: range, words: Sequence[int]) -> None:
         """What the write sequence does, word by word."""
@@ -120,7 +137,7 @@ class ModelChip:
         self._last_operation: Operation | None = None
         self._cycles_left = 0
         self._done = self._start_lost = self._locked = False
-        self._fate = Fate()
+        self._run_defects = RunDefects()
 
     def _carry_inputs(self) -> None:
         conditions, before = self.conditions, self.inputs
@@ -135,14 +152,15 @@ class ModelChip:
         if inputs & ADDR_READY:
             self._address = self._address_shift & self.conditions.memory.address_mask
             self._data = self._data_shift
-        mode = inputs & (LAD1 | LAD2)
-        if mode == LAD1:
-            self._address_shift = self._address_shift >> 1 | bool(inputs & ADDR) << 9
-        elif mode == LAD2:
-            self._data_shift = self._data_shift >> 1 | bool(inputs & DIN) << 63
+        mode = inputs & SHIFT_OUT
+        if mode == SHIFT_ADDRESS:
+            self._address_shift = self._address_shift >> 1 | bool(inputs & ADDR) << ADDRESS_BITS - 1
+        elif mode == SHIFT_DATA:
+            self._data_shift = self._data_shift >> 1 | bool(inputs & DIN) << DATA_BITS - 1
         elif mode:
-            self._read_edges = (self._read_edges + 1) % _READ_EDGES
-            self._dout = self._read_buffer >> max(self._read_edges - 4, 0) & 1 if self._read_edges else 0
+            self._read_edges = (self._read_edges + 1) % READ_EDGES
+            bit = max(self._read_edges - READ_LEAD_EDGES - 1, 0)
+            self._dout = self._read_buffer >> bit & 1 if self._read_edges else 0
         else:
             self._read_edges = 0
 
@@ -177,7 +195,7 @@ class ModelChip:
                     return
                 self._done = False
                 edges -= self._kind.restart_cycles
-            elif inputs & START and self._begin(inputs // OPCODE_BIT):
+            elif inputs & START and self._begin(opcode_of(inputs)):
                 if inputs & CONT and edges > 2 * self._cycles_left:
                     # Every pass of a loop is the same, so all but one and a part can be left out.
                     period = self._cycles_left + self._kind.restart_cycles
@@ -191,21 +209,21 @@ class ModelChip:
             operation = self._last_operation = self._kind.select(opcode, self._memory)
             if operation is None:
                 return False
-            self._fate = self._board.run_started(operation.name, operation.outputs)
+            self._run_defects = self._board.run_started(operation.name, operation.outputs)
         self._operation = operation
-        self._cycles_left = operation.cycles + self._fate.extra_cycles
+        self._cycles_left = operation.cycles + self._run_defects.extra_cycles
         return True
 
     def _work(self, operation: Operation, edges: int) -> int:
         """Returns the edges that are left over."""
-        if self._fate.hangs:
+        if self._run_defects.hangs:
             return 0
         if edges < self._cycles_left:
             self._cycles_left -= edges
             return 0
         for segment in operation.results():
             self._memory[segment.address : segment.address + len(segment.words)] = segment.words
-        for address, wrong in self._fate.damage.items():
+        for address, wrong in self._run_defects.damage.items():
             self._memory[address] ^= wrong
         self._operation, self._done = None, True
         self._locked = self._kind.profile == "published" and operation.name == "decaps"

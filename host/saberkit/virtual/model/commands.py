@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from enum import Flag, auto
 from importlib.metadata import version
 
-from saberkit.chip import MEMORY_WORDS
+from saberkit.pins import CONT, MAX_OPCODE, MEMORY_WORDS
 from saberkit.tester import protocol
 from saberkit.tester.protocol import LAYOUTS, MAX_WORDS, ClockSource, Command, Oscillator, Status
 from saberkit.virtual.board import Board
 from saberkit.virtual.logic import RESOLUTION_TICKS, TICK_HZ, TOLERANCE_PPM
-from saberkit.virtual.model.chip import CONT, ModelChip
+from saberkit.virtual.model.chip import ModelChip
 from saberkit.virtual.model.jobs import Store, StoredJob
 from saberkit.virtual.model.sequences import Sequences
 
-_MAX_OPCODE = 7
 _MAX_REPLY_BYTES = 8 * MAX_WORDS
 _VERSION = version("saberkit").encode()
 
@@ -57,7 +56,7 @@ def _require_span(first: int, count: int, size: int = MEMORY_WORDS) -> None:
 
 
 def _require_run(opcode: int, timeout_us: int = 1) -> None:
-    _require(opcode <= _MAX_OPCODE and 1 <= timeout_us <= protocol.MAX_RUN_US)
+    _require(opcode <= MAX_OPCODE and 1 <= timeout_us <= protocol.MAX_RUN_US)
 
 
 class Commands:
@@ -170,7 +169,7 @@ class Commands:
         return self._pins.run(opcode, timeout_us)
 
     def _count_cycles(self, opcode: int, limit: int) -> Fields:
-        _require(opcode <= _MAX_OPCODE and 1 <= limit <= protocol.MAX_COUNTED_CYCLES)
+        _require(opcode <= MAX_OPCODE and 1 <= limit <= protocol.MAX_COUNTED_CYCLES)
         return [self._pins.count_cycles(opcode, limit)]
 
     def _loop_start(self, opcode: int) -> None:

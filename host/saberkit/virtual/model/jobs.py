@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from saberkit.chip import MEMORY_WORDS
+from saberkit.pins import MEMORY_WORDS
 from saberkit.tester.protocol import MAX_SEGMENTS, MAX_WORDS, NO_ADDRESS, STORE_WORDS
 from saberkit.virtual.model.sequences import Sequences
 

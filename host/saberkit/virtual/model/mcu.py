@@ -1,8 +1,9 @@
 """The tester's end of the link, as in sk_tester.c: each request is executed once."""
 
+from saberkit.pins import RST
 from saberkit.tester.protocol import REPLY_HEADER, REQUEST_HEADER, FrameReader, Status, encode_frame
 from saberkit.virtual.board import Board
-from saberkit.virtual.model.chip import RST, ModelChip
+from saberkit.virtual.model.chip import ModelChip
 from saberkit.virtual.model.commands import Commands
 
 _BITS_PER_BYTE = 10

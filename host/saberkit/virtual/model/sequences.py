@@ -1,36 +1,38 @@
 """The firmware's pin sequences, as in sk_chip.c.
 
 With sound wiring and a clock that keeps up, words move whole and only their time is counted. Otherwise
-every edge is driven, so that a fault has the effect that it has on the other levels.
+every edge is driven, so that a fault has the effect that it has on the other backends.
 """
 
 import math
 from collections.abc import Iterable, Sequence
 
-from saberkit.tester.protocol import DEFAULT_CLK1_HZ, ClockSource, Sense
-from saberkit.virtual.board import Board
-from saberkit.virtual.logic import TICK_HZ, Wiring
-from saberkit.virtual.model.chip import (
-    ADDR,
+from saberkit.pins import (
     ADDR_READY,
+    ADDRESS_BITS,
     CLK1,
     CONT,
-    DIN,
-    LAD1,
-    LAD2,
-    OPCODE_BIT,
+    DATA_BITS,
+    DONE,
+    DOUT,
+    READ_EDGES,
+    READ_LEAD_EDGES,
     RST,
+    SHIFT_OUT,
     START,
     WE,
-    ModelChip,
+    address_rows,
+    data_rows,
+    opcode_pins,
 )
+from saberkit.tester.protocol import DEFAULT_CLK1_HZ, ClockSource
+from saberkit.virtual.board import Board
+from saberkit.virtual.logic import TICK_HZ, Wiring
+from saberkit.virtual.model.chip import ModelChip
 
-_DATA_BITS, _ADDRESS_BITS, _READ_EDGES = 64, 10, 78
 _SETTLE_PERIODS = 4
 _STUCK_SAMPLES = 4
 _SWITCH_TICKS = TICK_HZ // 100_000
-_SHIFT_OUT = LAD1 | LAD2
-_DOUT, _DONE = int(Sense.DOUT), int(Sense.DONE)
 _SOUND = Wiring()
 
 
@@ -73,12 +75,12 @@ class Sequences:
         if self._is_plain():
             if self._chip.conditions.clk2_hz:
                 self._chip.store(addresses, words)
-            data_edges = _DATA_BITS * (1 if fill else len(words))
-            self._count(data_edges + _ADDRESS_BITS * len(words) + 2, stretched=len(words))
+            data_edges = DATA_BITS * (1 if fill else len(words))
+            self._count(data_edges + ADDRESS_BITS * len(words) + 2, stretched=len(words))
         else:
             for index, (address, word) in enumerate(zip(addresses, words, strict=True)):
-                data = [] if fill and index else _bits(LAD2, DIN, word, _DATA_BITS)
-                cycles = data + _bits(LAD1, ADDR, address, _ADDRESS_BITS)
+                data = [] if fill and index else data_rows(word)
+                cycles = data + address_rows(address)
                 if index:
                     self._store(*cycles[:2])
                 self._cycles(cycles[2:] if index else cycles)
@@ -91,7 +93,7 @@ class Sequences:
         self._cycles([0])
         if self._is_plain():
             words = self._chip.fetch(address, count) if self._chip.conditions.clk2_hz else [0] * count
-            self._count(_READ_EDGES * count, stretched=count)
+            self._count((ADDRESS_BITS + READ_EDGES) * count, stretched=count)
         else:
             words = [self._read_word(at) for at in range(address, address + count)]
         self._settle(0)
@@ -99,8 +101,8 @@ class Sequences:
         return words
 
     def run(self, opcode: int, timeout_us: int) -> tuple[bool, int]:
-        self._settle(opcode * OPCODE_BIT)
-        return self.finish(opcode * OPCODE_BIT | START, timeout_us)
+        self._settle(opcode_pins(opcode))
+        return self.finish(opcode_pins(opcode) | START, timeout_us)
 
     def finish(self, pins: int, timeout_us: int) -> tuple[bool, int]:
         """Whether done rose once these pins were set, and after how many ticks."""
@@ -124,10 +126,10 @@ class Sequences:
 
     def start_loop(self, opcode: int) -> bool:
         """Returns whether done was low beforehand."""
-        self._settle(opcode * OPCODE_BIT)
+        self._settle(opcode_pins(opcode))
         was_low = not self._done()
-        self._settle(opcode * OPCODE_BIT | CONT)
-        self.loop_pins = opcode * OPCODE_BIT | CONT | START
+        self._settle(opcode_pins(opcode) | CONT)
+        self.loop_pins = opcode_pins(opcode) | CONT | START
         self._settle(self.loop_pins)
         return was_low
 
@@ -147,8 +149,8 @@ class Sequences:
         return self._chip.sense()
 
     def count_cycles(self, opcode: int, limit: int) -> int:
-        self.apply(opcode * OPCODE_BIT, _SETTLE_PERIODS)
-        done = bool(self.apply(opcode * OPCODE_BIT | START, 0) & _DONE)
+        self.apply(opcode_pins(opcode), _SETTLE_PERIODS)
+        done = bool(self.apply(opcode_pins(opcode) | START, 0) & DONE)
         cycles = 0
         while not done and cycles < limit:
             steps = min(limit - cycles, self._chip.edges_to_done() or limit) if cycles else 1
@@ -189,7 +191,7 @@ class Sequences:
         self._board.timeline.sleep(2 * steps * self._half_ticks / TICK_HZ)
 
     def _done(self) -> bool:
-        return bool(self._chip.sense() & _DONE)
+        return bool(self._chip.sense() & DONE)
 
     def _cycles(self, states: Iterable[int], stretched: bool = False) -> None:
         for pins in states:
@@ -201,16 +203,12 @@ class Sequences:
         self._cycles([second | WE], stretched=True)
 
     def _read_word(self, address: int) -> int:
-        self._cycles(_bits(LAD1, ADDR, address, _ADDRESS_BITS))
-        self._cycles([_SHIFT_OUT | ADDR_READY], stretched=True)
-        self._cycles([_SHIFT_OUT | ADDR_READY] * 2)
+        self._cycles(address_rows(address))
+        self._cycles([SHIFT_OUT | ADDR_READY], stretched=True)
+        self._cycles([SHIFT_OUT | ADDR_READY] * (READ_LEAD_EDGES - 1))
         word = 0
-        for bit in range(_DATA_BITS):
-            self._cycles([_SHIFT_OUT])
-            word |= (self._chip.sense() & _DOUT) << bit
-        self._cycles([_SHIFT_OUT])
+        for bit in range(DATA_BITS):
+            self._cycles([SHIFT_OUT])
+            word |= (self._chip.sense() & DOUT) << bit
+        self._cycles([SHIFT_OUT])
         return word
-
-
-def _bits(mode: int, pin: int, value: int, count: int) -> list[int]:
-    return [mode | pin * (value >> bit & 1) for bit in range(count)]

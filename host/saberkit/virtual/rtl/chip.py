@@ -19,11 +19,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from saberkit.chip import MEMORY_WORDS
 from saberkit.errors import BenchError
-from saberkit.tester.protocol import ClockSource, Pin
+from saberkit.pins import MEMORY_WORDS, RST, opcode_of
+from saberkit.tester.protocol import ClockSource
 from saberkit.virtual.board import Board
-from saberkit.virtual.logic import RESOLUTION_TICKS, TICK_HZ, TOLERANCE_PPM, Conditions, Fate
+from saberkit.virtual.logic import RESOLUTION_TICKS, TICK_HZ, TOLERANCE_PPM, Conditions, RunDefects
 from saberkit.virtual.operations import ChipKind
 
 _NEVER = 2**64 - 1
@@ -87,8 +87,8 @@ class RtlChip:
             self.library.bench_create(*self._handlers, TICK_HZ, TOLERANCE_PPM, RESOLUTION_TICKS)
         )
         self._shared: Shared = self.library.bench_shared(self.port).contents
-        self._shared.inputs = Pin.RST
-        self.suffer(Fate())
+        self._shared.inputs = RST
+        self.set_run_defects(RunDefects())
         self.apply(Conditions())
 
     def close(self) -> None:
@@ -132,13 +132,13 @@ class RtlChip:
         shared.address_mask, shared.stuck_address, shared.bits_low, shared.bits_high = conditions.memory
         self.library.bench_apply(self.port)
 
-    def suffer(self, fate: Fate) -> None:
+    def set_run_defects(self, defects: RunDefects) -> None:
         shared = self._shared
-        shared.hangs, shared.extra_cycles = fate.hangs, fate.extra_cycles
-        lost_s = fate.start_lost_s
+        shared.hangs, shared.extra_cycles = defects.hangs, defects.extra_cycles
+        lost_s = defects.start_lost_s
         shared.start_lost_at = _NEVER if lost_s is None else min(round(lost_s * TICK_HZ), _NEVER)
         shared.damage = _Memory()
-        for address, wrong in fate.damage.items():
+        for address, wrong in defects.damage.items():
             shared.damage[address] = wrong
 
     def _advance_bench(self) -> None:
@@ -146,9 +146,9 @@ class RtlChip:
         timeline.sleep(self._shared.now / TICK_HZ - timeline.now())
 
     def _started(self) -> None:
-        operation = self._kind.select(self.inputs // Pin.CRYPTO_OP_1, self._shared.written)
+        operation = self._kind.select(opcode_of(self.inputs), self._shared.written)
         name, outputs = (operation.name, operation.outputs) if operation else (None, ())
-        self.suffer(self._board.run_started(name, outputs))
+        self.set_run_defects(self._board.run_started(name, outputs))
 
     def _set(self, pins_enabled: bool, source: int, period_ticks: int) -> None:
         mcu_hz = TICK_HZ / period_ticks if source == ClockSource.MCU else 0.0

@@ -22,12 +22,12 @@ from pydantic import AfterValidator, Field, model_validator
 from saberkit import tomlfile
 from saberkit.errors import InputError
 from saberkit.names import CORES
-from saberkit.tester.protocol import Pin
+from saberkit.pins import INPUT_NAMES, OUTPUT_NAMES
 from saberkit.tomlfile import Section, one_of
 from saberkit.toolchain import source_root
 
-INPUTS = (*(name.lower() for name in Pin.__members__), "clk2")
-OUTPUTS = ("dout", "done")
+INPUTS = (*INPUT_NAMES, "clk2")
+OUTPUTS = OUTPUT_NAMES
 WRAPPER = "saberkit_socket"
 
 

@@ -6,7 +6,7 @@ import statistics
 from functools import lru_cache
 
 from saberkit.names import OPERATIONS
-from saberkit.virtual.silicon.profile import Profile
+from saberkit.virtual.silicon.profile import SiliconProfile
 from saberkit.virtual.solve import crossing
 
 LOT_SIZE = 25
@@ -23,8 +23,8 @@ _STALLED_V, _SWITCHING_V = 0.3, 0.4
 class Die:
     """The true figures of a chip, which no experiment can see. Any text names one, always the same."""
 
-    def __init__(self, profile: Profile, chip: str = BEST_CHIP, temperature_c: float = 25.0) -> None:
-        self.profile = profile
+    def __init__(self, profile: SiliconProfile, chip: str = BEST_CHIP, temperature_c: float = 25.0) -> None:
+        self.silicon = self.profile = profile  # the second is its older name
         self.chip = chip
         speed, leakage = profile.speed, profile.leakage
         draw = random.Random(f"die {profile.seed} {chip!r}")
@@ -48,21 +48,21 @@ class Die:
         """The highest frequency at which `op` never fails. A micro-program is as slow as the slowest."""
         if vdd_v <= _SWITCHING_V:
             return 0.0
-        fixed = self.profile.speed.fixed_delay_share
+        fixed = self.silicon.speed.fixed_delay_share
         delay = fixed + (1 - fixed) * self._gate_delay(vdd_v) / self._reference_delay
         return float(self._fmax_hz.get(op) or min(self._fmax_hz.values())) / delay
 
     def leakage_a(self, vdd_v: float) -> float:
-        reference_v, slope_v = self.profile.reference_v, self.profile.leakage.slope_v
+        reference_v, slope_v = self.silicon.reference_v, self.silicon.leakage.slope_v
         return float(self._leakage_a * vdd_v / reference_v * math.exp((vdd_v - reference_v) / slope_v))
 
     def current_a(self, op: str, vdd_v: float, freq_hz: float) -> float:
         """The core current while `op` loops. A micro-program draws the mean of the three operations."""
         if vdd_v <= _STALLED_V or not freq_hz:
             return self.leakage_a(vdd_v)
-        power = self.profile.power
+        power = self.silicon.power
         capacitance_f = self._capacitance_f.get(op, self._mean_capacitance_f)
-        siemens = capacitance_f * math.pow(vdd_v / self.profile.reference_v, power.voltage_exponent) * freq_hz
+        siemens = capacitance_f * math.pow(vdd_v / self.silicon.reference_v, power.voltage_exponent) * freq_hz
         switching = min(1.0, (vdd_v - _STALLED_V) / (_SWITCHING_V - _STALLED_V))
         return self.leakage_a(vdd_v) + float(switching * vdd_v * siemens / (1 + siemens * power.series_ohm))
 
@@ -71,7 +71,7 @@ class Die:
         return vdd_v * self.current_a(op, vdd_v, freq_hz)
 
     def _gate_delay(self, vdd_v: float) -> float:
-        speed = self.profile.speed
+        speed = self.silicon.speed
         knees = max((vdd_v - speed.threshold_v) / speed.knee_v, -100.0)
         overdrive_v = speed.knee_v * (max(knees, 0.0) + math.log1p(math.exp(-abs(knees))))
         return vdd_v / math.pow(overdrive_v, speed.alpha)

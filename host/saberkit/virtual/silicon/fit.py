@@ -13,7 +13,7 @@ from saberkit import tomlfile
 from saberkit.errors import InputError
 from saberkit.names import OPERATIONS
 from saberkit.virtual.silicon.die import Die
-from saberkit.virtual.silicon.profile import Profile
+from saberkit.virtual.silicon.profile import SiliconProfile
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,13 @@ class PowerFigure:
 Figure = FmaxFigure | PowerFigure
 
 
-def residuals(profile: Profile, figures: Sequence[Figure]) -> list[float]:
+def residuals(profile: SiliconProfile, figures: Sequence[Figure]) -> list[float]:
     """The model's relative error on each figure, at the profile's reference temperature."""
     die = Die(profile, temperature_c=profile.reference_c)
     return [figure.predict(die) / figure.value - 1 for figure in figures]
 
 
-def fit(start: Profile, figures: Sequence[Figure], free: Sequence[str]) -> Profile:
+def fit(start: SiliconProfile, figures: Sequence[Figure], free: Sequence[str]) -> SiliconProfile:
     """Vary the `free` keys, such as `speed.threshold_v`, to make the squared relative errors least."""
     if len(free) > len(figures):
         raise InputError(f"{len(figures)} figures cannot settle {len(free)} parameters")
@@ -59,10 +59,10 @@ def fit(start: Profile, figures: Sequence[Figure], free: Sequence[str]) -> Profi
     slots = [_slot(data, key) for key in free]
     first = [table[name] for table, name in slots]
 
-    def scaled(logarithms: Iterable[float]) -> Profile:
+    def scaled(logarithms: Iterable[float]) -> SiliconProfile:
         for (table, name), value, logarithm in zip(slots, first, logarithms, strict=True):
             table[name] = value * math.exp(logarithm)
-        return tomlfile.validate(Profile, data, "the fit left the model's range")
+        return tomlfile.validate(SiliconProfile, data, "the fit left the model's range")
 
     def errors(logarithms: Iterable[float]) -> list[float]:
         return residuals(scaled(logarithms), figures)

@@ -64,7 +64,7 @@ class Power(Section):
     idle_share: float = Field(0.05, ge=0, le=1)  # of the capacitance, switched by a clock with no work
 
 
-class Profile(Section):
+class SiliconProfile(Section):
     format_version: int = Field(FORMAT_VERSION, ge=1)
     name: str = Field(min_length=1)
     description: str = ""
@@ -88,7 +88,7 @@ class Profile(Section):
         return self
 
     @classmethod
-    def load(cls, source: str | Path) -> "Profile":
+    def load(cls, source: str | Path) -> "SiliconProfile":
         """A built-in profile by name, or a file."""
         name = str(source).strip().lower()
         if name in BUILT_IN:
@@ -153,6 +153,9 @@ class Profile(Section):
         return tomli_w.dumps(self.model_dump(mode="json"))
 
 
+Profile = SiliconProfile  # its older name
+
+
 @cache
-def _built_in(name: str) -> Profile:
-    return tomlfile.load(Profile, Path(__file__).with_name(f"{name}.toml"))
+def _built_in(name: str) -> SiliconProfile:
+    return tomlfile.load(SiliconProfile, Path(__file__).with_name(f"{name}.toml"))

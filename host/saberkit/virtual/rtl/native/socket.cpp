@@ -7,13 +7,8 @@
 
 namespace {
 
-constexpr int kOutputShift = 13;
-constexpr int kAddressBits = 10;
-constexpr int kFirstBitEdge = 4;
-constexpr int kReadEdges = 68;
 constexpr uint16_t kLoopPins = SK_PIN_START | SK_PIN_CONT;
-constexpr uint16_t kModePins = SK_PIN_LAD1 | SK_PIN_LAD2;
-constexpr uint16_t kSerialPins = SK_PIN_CLK1 | kModePins | SK_PIN_ADDR | SK_PIN_DIN;
+constexpr uint16_t kSerialPins = SK_PIN_CLK1 | SK_SHIFT_OUT | SK_PIN_ADDR | SK_PIN_DIN;
 constexpr uint64_t kSettleEdges = 4;
 constexpr uint64_t kLongestRun = 1 << 19;  // A run that takes more has hung.
 
@@ -102,14 +97,14 @@ uint16_t Socket::through_serial_port(uint16_t inputs, bool clk1_rises) {
     address_ = address_shift_;
     data_ = data_shift_;
   }
-  const uint16_t mode = inputs & kModePins;
-  address_bits_ = mode == SK_PIN_LAD1 ? (address_bits_ + 1) % kAddressBits : 0;
-  if (mode == SK_PIN_LAD1) {
-    address_shift_ = address_shift_ >> 1 | bool(inputs & SK_PIN_ADDR) << (kAddressBits - 1);
-  } else if (mode == SK_PIN_LAD2) {
-    data_shift_ = data_shift_ >> 1 | uint64_t{bool(inputs & SK_PIN_DIN)} << 63;
+  const uint16_t mode = inputs & SK_SHIFT_OUT;
+  address_bits_ = mode == SK_SHIFT_ADDRESS ? (address_bits_ + 1) % SK_ADDRESS_BITS : 0;
+  if (mode == SK_SHIFT_ADDRESS) {
+    address_shift_ = address_shift_ >> 1 | bool(inputs & SK_PIN_ADDR) << (SK_ADDRESS_BITS - 1);
+  } else if (mode == SK_SHIFT_DATA) {
+    data_shift_ = data_shift_ >> 1 | uint64_t{bool(inputs & SK_PIN_DIN)} << (SK_DATA_BITS - 1);
   } else {
-    read_edges_ = mode ? (read_edges_ + 1) % kReadEdges : 0;
+    read_edges_ = mode ? (read_edges_ + 1) % SK_READ_EDGES : 0;
   }
   return inputs;
 }
@@ -119,7 +114,7 @@ uint8_t Socket::spoiled_dout() const {
   if (read_edges_ == 0) {
     return dout;
   }
-  const int bit = std::max(read_edges_ - kFirstBitEdge, 0);
+  const int bit = std::max(read_edges_ - SK_READ_LEAD_EDGES - 1, 0);
   uint64_t word = uint64_t{dout != flip_dout_} << bit ^ shared.damage[address_];
   if (address_ == shared.stuck_address) {
     word = (word & ~shared.bits_low) | shared.bits_high;
@@ -129,7 +124,7 @@ uint8_t Socket::spoiled_dout() const {
 
 uint8_t Socket::sense() const {
   const uint64_t outputs = shared.connected ? (outputs_ & SK_SENSE_DONE) | spoiled_dout() : 0;
-  return carry(outputs << kOutputShift) >> kOutputShift;
+  return carry(outputs << SK_OUTPUT_SHIFT) >> SK_OUTPUT_SHIFT;
 }
 
 uint64_t Socket::edges_in(uint64_t ticks) {

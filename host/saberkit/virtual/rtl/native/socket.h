@@ -30,14 +30,14 @@ struct Shared {
   uint64_t wires_low, wires_high, wires_swapped;
   uint64_t address_mask, stuck_address, bits_low, bits_high;
 
-  // The fate of the present run.
+  // The defects of the present run.
   uint64_t hangs, extra_cycles, start_lost_at;
   uint64_t damage[SK_MEMORY_WORDS];
 };
 
 class Socket {
  public:
-  // `on_start` is called as the chip accepts start, and sets the fate.
+  // `on_start` is called as the chip accepts start, and sets the run's defects.
   explicit Socket(void (*on_start)()) : on_start_(on_start) {}
 
   Shared shared{};

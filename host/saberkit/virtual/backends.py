@@ -1,4 +1,4 @@
-"""The three ways to play the tester and the chip."""
+"""The backends: the three ways to play the tester and the chip."""
 
 from contextlib import ExitStack, closing
 
@@ -15,31 +15,31 @@ from saberkit.virtual.setup import Setup
 
 
 def resolve(setup: Setup) -> str:
-    """The level that will run. `sim` is `sim:rtl` where there is RTL and its tools exist."""
-    if setup.level == "sim:model":
-        return setup.level
+    """The backend that will run. `sim` is `sim:rtl` where there is RTL and its tools exist."""
+    if setup.backend == "sim:model":
+        return setup.backend
     missing = build.missing_tools()
-    if setup.level == "sim" and not setup.rtl and (missing or setup.chip_profile == "published"):
+    if setup.backend == "sim" and not setup.rtl and (missing or setup.chip_profile == "published"):
         return "sim:model"
-    level = "sim:rtl" if setup.level == "sim" else setup.level
-    if level == "sim:elf":
+    backend = "sim:rtl" if setup.backend == "sim" else setup.backend
+    if backend == "sim:elf":
         from saberkit.virtual import elf
 
         missing += elf.missing_tools()
     if missing:
-        raise BenchError(f"{level} needs {' and '.join(missing)}; install that, or use sim:model")
-    return level
+        raise BenchError(f"{backend} needs {' and '.join(missing)}; install that, or use sim:model")
+    return backend
 
 
-def fit_out(board: Board, setup: Setup, cleanup: ExitStack) -> Mcu:
+def install(board: Board, setup: Setup, cleanup: ExitStack) -> Mcu:
     """Give the board its chip's logic, and return the MCU that drives it."""
-    if setup.level == "sim:model":
+    if setup.backend == "sim:model":
         model = board.logic = ModelChip(board, setup.chip_kind)
         return ModelMcu(board, model)
-    library = build.library_for(setup.rtl or RtlDesign.ours(setup.core))
+    library = build.library_for(setup.rtl or RtlDesign.ours(setup.design))
     chip = board.logic = RtlChip(board, setup.chip_kind, library)
     cleanup.callback(chip.close)
-    if setup.level == "sim:rtl":
+    if setup.backend == "sim:rtl":
         return NativeMcu(chip)
     from saberkit.virtual.elf import EmulatedTester
 
