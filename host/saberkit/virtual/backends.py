@@ -19,7 +19,7 @@ def resolve(setup: Setup) -> str:
     if setup.backend == "sim:model":
         return setup.backend
     missing = build.missing_tools()
-    if setup.backend == "sim" and not setup.rtl and (missing or setup.chip_profile == "published"):
+    if setup.backend == "sim" and not setup.rtl and (missing or not setup.saber.has_rtl):
         return "sim:model"
     backend = "sim:rtl" if setup.backend == "sim" else setup.backend
     if backend == "sim:elf":
@@ -34,10 +34,10 @@ def resolve(setup: Setup) -> str:
 def install(board: Board, setup: Setup, cleanup: ExitStack) -> Mcu:
     """Give the board its chip's logic, and return the MCU that drives it."""
     if setup.backend == "sim:model":
-        model = board.logic = ModelChip(board, setup.chip_kind)
+        model = board.logic = ModelChip(board, setup.saber)
         return ModelMcu(board, model)
     library = build.library_for(setup.rtl or RtlDesign.ours(setup.design))
-    chip = board.logic = RtlChip(board, setup.chip_kind, library)
+    chip = board.logic = RtlChip(board, setup.decoder, library)
     cleanup.callback(chip.close)
     if setup.backend == "sim:rtl":
         return NativeMcu(chip)

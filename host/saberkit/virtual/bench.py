@@ -16,11 +16,20 @@ from typing import Any, Self
 from saberkit import tomlfile
 from saberkit.bench import Bench
 from saberkit.bench.config import BenchConfig
-from saberkit.errors import BenchError
+from saberkit.errors import BenchError, InputError
 from saberkit.virtual import backends
 from saberkit.virtual.abuse import Abuse
-from saberkit.virtual.board import CLOCK_DBM, CORE_RAIL, IO_RAIL, LEAD_TOLERANCE_OHM, MAX_CLOCK_DBM, Board
-from saberkit.virtual.catalogue import FAULTS
+from saberkit.virtual.board import (
+    CLOCK_DBM,
+    COLDEST_C,
+    CORE_RAIL,
+    HOTTEST_C,
+    IO_RAIL,
+    LEAD_TOLERANCE_OHM,
+    MAX_CLOCK_DBM,
+    Board,
+)
+from saberkit.virtual.catalogue import faults_for
 from saberkit.virtual.control import ControlEndpoint
 from saberkit.virtual.faults import PLACES, FaultSet
 from saberkit.virtual.instruments import make_instrument
@@ -54,7 +63,7 @@ class VirtualBench:
         *,
         backend: str | None = None,
         core: str = "schoolbook",
-        chip_profile: str = "saberkit",
+        chip_profile: str | Path = "saberkit",
         errata: Iterable[str] | None = None,
         silicon: str | Path | SiliconProfile = BUILT_IN[0],
         seed: int = 0,
@@ -77,7 +86,7 @@ class VirtualBench:
             "temperature_c": temperature_c,
         }
         setup = tomlfile.validate(Setup, asked)
-        self.faults = FaultSet(FAULTS)
+        self.faults = FaultSet(faults_for(setup.decoder.operation_names))
         for text in faults:
             self.faults.arm_text(text)
         self.backend = self.level = backends.resolve(setup)
@@ -86,6 +95,7 @@ class VirtualBench:
         self._served = served
         self._timeline = Timeline()
         self._board = Board(self._timeline, self.faults, seed, not setup.instruments.core_is_smu)
+        self._board.set_temperature(setup.temperature_c)
         self._server = Server(self._timeline, self._follows_wall_clock if served else None)
         self._exit = ExitStack()
         self.clock = SimulatedClock(self._server, self._timeline)
@@ -127,9 +137,20 @@ class VirtualBench:
         """The host's `Bench` for this one, to be entered in its turn."""
         return Bench(self.config, **{"clock": self.clock, "attendant": self.attendant, **options})
 
-    def truth(self, chip: str = BEST_CHIP) -> Die:
-        """A die's true Fmax, leakage and power, to judge a measurement by."""
-        return Die(self._setup.silicon, chip, self._setup.temperature_c)
+    def truth(self, chip: str = BEST_CHIP, temperature_c: float | None = None) -> Die:
+        """A die's true figures, to judge a measurement by. By default it is at the board's temperature."""
+        return Die(self._setup.silicon, chip, self.temperature_c if temperature_c is None else temperature_c)
+
+    @property
+    def temperature_c(self) -> float:
+        """Of the board and of the die in it. Setting it takes no bench time."""
+        return self._board.temperature_c
+
+    @temperature_c.setter
+    def temperature_c(self, celsius: float) -> None:
+        if not COLDEST_C <= celsius <= HOTTEST_C:
+            raise InputError(f"a virtual die can be at {COLDEST_C} to {HOTTEST_C} °C, not {celsius:g}")
+        self._server.call(lambda: self._board.set_temperature(celsius))
 
     @property
     def chip(self) -> str | None:

@@ -5,7 +5,7 @@ after anything changes.
 """
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from saberkit.pins import RST
@@ -14,8 +14,10 @@ from saberkit.virtual.abuse import Abuse, AbuseKind
 from saberkit.virtual.failures import Failures
 from saberkit.virtual.faults import FaultSet
 from saberkit.virtual.logic import LOOP_PINS, Conditions, Logic, MemoryDefects, RunDefects, Wiring
+from saberkit.virtual.operations import ACCESS, IDLE, Operation
 from saberkit.virtual.rail import BoardRail, Load, RailDesign
-from saberkit.virtual.silicon.die import ACCESS, IDLE, Die
+from saberkit.virtual.retention import Forgetting
+from saberkit.virtual.silicon.die import STALLED_V, Die
 from saberkit.virtual.timeline import Timeline
 
 CORE_RAIL = RailDesign("core", series_ohm=0.15, capacitance_f=11e-6, leakage_siemens=0.04e-6, cut_off_v=1.52)
@@ -25,9 +27,10 @@ CLOCK_DBM = 10.0
 MAX_CLOCK_DBM = 12.0
 _MIN_CLOCK_DBM = 7.0
 
-_MAX_CORE_V = 1.51
+COLDEST_C, HOTTEST_C = -55, 150
+
 _MAX_IO_V = 2.8
-_RETENTION_V = 0.3  # below this the core is as good as off
+_CHARGED_V = 0.3  # a rail below this is as good as off
 _DIODE_V = 0.6  # an I/O rail above this can feed the core through the pads
 _PADS_WORK_V = 1.6
 _INTERLOCK_V = 0.35  # with the core below this, the board keeps the I/O rail from the socket
@@ -44,8 +47,7 @@ _MID_RAIL_CORE_SIEMENS = 3e-5
 
 @dataclass(eq=False)
 class _Run:
-    op: str
-    outputs: Sequence[int]
+    operation: Operation
     defects: RunDefects
 
 
@@ -70,6 +72,7 @@ class Board:
         self.faults = faults
         self.abuses: list[Abuse] = []
         self.near_misses: list[Abuse] = []
+        self.temperature_c = 25.0
         self._random = random.Random(f"board {seed}")
         lead_ohm = CORE_RAIL.series_ohm + LEAD_TOLERANCE_OHM * self._random.uniform(-1, 1)
         core_design = replace(CORE_RAIL, series_ohm=lead_ohm, sense_fallback=sense_fallback)
@@ -82,7 +85,7 @@ class Board:
         self._source, self._mcu_hz = ClockSource.PARKED, 0.0
         self._conditions = Conditions()
         self._settled_for: tuple[object, ...] = ()
-        self._retaining = False
+        self._forgetting, self._held_until_s = Forgetting(), timeline.now()
         self._mistakes: set[AbuseKind] = set()
         self._harms: set[AbuseKind] = set()  # those of them that reach the die
         self._run: _Run | None = None
@@ -94,11 +97,22 @@ class Board:
 
     def insert(self, die: Die | None) -> None:
         self.update()
-        live = any(rail.source.on or rail.pin_v > _RETENTION_V for rail in (self.core, self.io))
+        live = any(rail.source.on or rail.pin_v > _CHARGED_V for rail in (self.core, self.io))
         if live or self.sma.on or self._pins_enabled:
             self._record(self.abuses, AbuseKind.SWAP_POWERED, die or self._inserted)
-        self._inserted, self._retaining = die, False
+        self._inserted = die
+        self._forgetting.forget_all()
         self.update()
+
+    def set_temperature(self, celsius: float) -> None:
+        """The die and the socket's sensor follow at once."""
+        if celsius == self.temperature_c:
+            return
+        self.temperature_c = celsius
+        if die := self._inserted:
+            self.update()
+            self._inserted = Die(die.silicon, die.chip, celsius)
+            self.update()
 
     def set_controls(self, pins_enabled: bool, source: ClockSource, mcu_hz: float) -> None:
         if (pins_enabled, source, mcu_hz) != (self._pins_enabled, self._source, self._mcu_hz):
@@ -106,18 +120,18 @@ class Board:
             self._pins_enabled, self._source, self._mcu_hz = pins_enabled, source, mcu_hz
             self.update()
 
-    def run_started(self, op: str | None, outputs: Sequence[int]) -> RunDefects:
-        """The chip has accepted start. `op` is None for a code that does nothing."""
+    def run_started(self, operation: Operation | None) -> RunDefects:
+        """The chip has accepted start. `operation` is None for a code that does nothing."""
         self._run, self._settled_for = None, ()
         self._update_rails()
-        if op is None or self.die is None:
+        if operation is None or self.die is None:
             return RunDefects()
-        defects = self._timing_defects(self.die, op, outputs)
+        defects = self._timing_defects(self.die, operation)
         if self._upset_at_writes == self.logic.writes:
-            defects = replace(defects, damage=self._failures.damage(op, outputs, 1))
+            defects = replace(defects, damage=self._failures.damage(operation, 1))
         looping = self.logic.inputs & LOOP_PINS == LOOP_PINS
-        defects = self._failures.with_faults(defects, op, outputs, self.timeline.now() if looping else None)
-        self._run = _Run(op, outputs, defects)
+        defects = self._failures.with_faults(defects, operation, self.timeline.now() if looping else None)
+        self._run = _Run(operation, defects)
         return defects
 
     def update(self) -> None:
@@ -126,6 +140,7 @@ class Board:
         if self.core.settled and self.io.settled and self._causes() == self._settled_for:
             self.core.coast()
             self.io.coast()
+            self._age_memory()
         else:
             causes = self._causes()
             self._update()
@@ -140,12 +155,13 @@ class Board:
     def _update(self) -> None:
         self._update_rails()
         self._watch()
-        retaining = self.die is not None and self.core.pin_v > _RETENTION_V
-        if retaining and not self._retaining:
+        self._age_memory()
+        if self.die and self._forgetting.wakes(self.core.pin_v):
             self._upset_at_writes = None
             self.logic.power_up(self._random.getrandbits(30) + 1)
-        self._retaining = retaining
         before, self._conditions = self._conditions, self._present_conditions()
+        if self.die and self._conditions.connected and self.logic.inputs & RST:
+            self._forgetting.take_lost_bits(self.die, self.logic)
         if self._conditions != before:
             self.logic.apply(self._conditions)
         if self.logic.inputs & RST:
@@ -155,6 +171,14 @@ class Board:
         elif self._run and self.die:
             self._review(self.die, self._run)
 
+    def _age_memory(self) -> None:
+        now_s = self.timeline.now()
+        if die := self.die:
+            self._forgetting.hold(die, self.core.pin_v, now_s - self._held_until_s)
+        else:
+            self._forgetting.forget_all()
+        self._held_until_s = now_s
+
     def _update_rails(self) -> None:
         self.core.update()
         self.io.locked_out = self.core.pin_v < _INTERLOCK_V and not self.faults.holds("no-interlock")
@@ -162,7 +186,8 @@ class Board:
 
     def _present_conditions(self) -> Conditions:
         die = self.die
-        connected = self._retaining and self._pins_enabled and self.io.pin_v > _PADS_WORK_V
+        awake = die is not None and not die.dead and self.core.pin_v > STALLED_V
+        connected = awake and self._pins_enabled and self.io.pin_v > _PADS_WORK_V
         wired = not self.faults.holds("no-clock")
         clk2_hz = self._offered_hz() if connected and wired else 0.0
         garbled = bool(die and clk2_hz and clk2_hz > die.fmax_hz(ACCESS, self.core.pin_v))
@@ -174,17 +199,19 @@ class Board:
             return self.sma.freq_hz if self.sma.on and self.sma.level_dbm >= _MIN_CLOCK_DBM else 0.0
         return self._mcu_hz if self._source is ClockSource.MCU else 0.0
 
-    def _timing_defects(self, die: Die, op: str, outputs: Sequence[int]) -> RunDefects:
+    def _timing_defects(self, die: Die, operation: Operation) -> RunDefects:
         clk2_hz = self._conditions.clk2_hz
-        vdd_v = self.core.loaded_v(self._core_load()._replace(op=op))
+        vdd_v = self.core.loaded_v(self._core_load()._replace(op=operation.name))
         # Stepped by hand, the clock is slow but not infinitely so.
-        return self._failures.of_timing(die, op, outputs, vdd_v, clk2_hz or 1e3)
+        return self._failures.of_timing(die, operation, vdd_v, clk2_hz or 1e3)
 
     def _review(self, die: Die, run: _Run) -> None:
         """The voltage may have fallen under a loop."""
         band = 1 + die.silicon.speed.intermittent_share
-        if not run.defects.hangs and self._conditions.clk2_hz > band * die.fmax_hz(run.op, self.core.pin_v):
-            worse = self._timing_defects(die, run.op, run.outputs)
+        if not run.defects.hangs and self._conditions.clk2_hz > band * die.fmax_hz(
+            run.operation.name, self.core.pin_v
+        ):
+            worse = self._timing_defects(die, run.operation)
             run.defects = replace(run.defects, hangs=worse.hangs, damage=run.defects.damage or worse.damage)
             self.logic.set_run_defects(run.defects)
 
@@ -198,7 +225,7 @@ class Board:
     def _activity(self) -> str:
         """A chip that has hung is still busy. A single run is too short to show on a meter."""
         looping = self._run and self.logic.inputs & (LOOP_PINS | RST) == LOOP_PINS
-        return self._run.op if self._run and looping else IDLE
+        return self._run.operation.name if self._run and looping else IDLE
 
     def _mid_rail(self) -> bool:
         return self._conditions.connected and self._source is ClockSource.GENERATOR and not self._offered_hz()
@@ -207,7 +234,10 @@ class Board:
         die = self.die
         if die is None:
             return Load()
-        siemens = _MID_RAIL_CORE_SIEMENS * self._mid_rail() + self._extra_a("high-leakage") / 1.2
+        siemens = (
+            _MID_RAIL_CORE_SIEMENS * self._mid_rail()
+            + self._extra_a("high-leakage") / die.silicon.reference_v
+        )
         return Load(siemens, die, self._activity(), self._conditions.clk2_hz)
 
     def _io_load(self) -> Load:
@@ -221,7 +251,7 @@ class Board:
         return self.faults.detail(fault).get("amps", 0.0) if self.faults.holds(fault) else 0.0
 
     def _watch(self) -> None:
-        mistakes = self._present_mistakes() if self.die else set()
+        mistakes = self._present_mistakes(self.die) if self.die else set()
         harms = mistakes - self._stopped_by_board()
         for kind in sorted(harms - self._harms):
             self._record(self.abuses, kind, self.die)
@@ -229,14 +259,14 @@ class Board:
             self._record(self.near_misses, kind, self.die)
         self._mistakes, self._harms = mistakes, harms
 
-    def _present_mistakes(self) -> set[AbuseKind]:
+    def _present_mistakes(self, die: Die) -> set[AbuseKind]:
         core, io = self.core, self.io
-        core_up = core.source.on and core.pin_v > _RETENTION_V
+        core_up = core.source.on and core.pin_v > STALLED_V
         powered = core_up and io.source.on and io.pin_v > _PADS_WORK_V
         io_offered = io.source.on and io.source.voltage_v > _DIODE_V
         io_up = io.pin_v > _DIODE_V or (io_offered and (io.locked_out or not core.source.on))
         happening = {
-            AbuseKind.CORE_OVER_VOLTAGE: core.peak_v > _MAX_CORE_V,
+            AbuseKind.CORE_OVER_VOLTAGE: core.peak_v > die.silicon.absolute_max_v,
             AbuseKind.IO_OVER_VOLTAGE: io.peak_v > _MAX_IO_V,
             AbuseKind.IO_WITHOUT_CORE: io_up and not core_up,
             AbuseKind.PINS_UNPOWERED: self._pins_enabled and not powered,

@@ -1,5 +1,6 @@
 """Every fault of the board, the wiring, the chip and the tester's link."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -7,9 +8,10 @@ from saberkit.names import OPERATIONS
 from saberkit.pins import ADDRESS_BITS, DATA_BITS, MEMORY_WORDS, WIRE_NAMES
 from saberkit.virtual.faults import Fault
 from saberkit.virtual.instruments import FAULTS as INSTRUMENT_FAULTS
+from saberkit.virtual.operations import PROGRAM
 
 _LEVELS = (0, 1)
-_OPS = {"op": ("any", *OPERATIONS, "program")}
+_OPS = {"op": ("any", *OPERATIONS, PROGRAM)}
 _DIRECTIONS = {"direction": ("reply", "request")}
 _standing = partial(Fault, standing=True)
 
@@ -23,7 +25,9 @@ _BOARD = (
     ),
     _standing("empty-socket", "There is no chip in the socket."),
     _standing("no-interlock", "The board lets the I/O rail, the pins and RF reach an unpowered chip."),
-    _standing("high-leakage", "The core draws so much more at 1.2 V.", defaults={"amps": 0.005}),
+    _standing(
+        "high-leakage", "The core draws so much more at its nominal voltage.", defaults={"amps": 0.005}
+    ),
     _standing("high-io-current", "The pads draw so much more at 2.5 V.", defaults={"amps": 0.02}),
 )
 
@@ -86,3 +90,12 @@ FAULTS: tuple[Fault, ...] = (
     *(replace(fault, placeable=False) for fault in (*_BOARD, *_WIRING, *_CHIP, *_LINK)),
     *INSTRUMENT_FAULTS,
 )
+
+
+def faults_for(operations: Iterable[str]) -> list[Fault]:
+    """The catalogue for a design whose operations have these names."""
+    ops = {"op": ("any", *operations, PROGRAM)}
+    return [
+        replace(fault, choices={**fault.choices, **ops}) if "op" in fault.choices else fault
+        for fault in FAULTS
+    ]

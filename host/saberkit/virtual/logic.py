@@ -1,6 +1,6 @@
 """What the board asks of a chip's logic, be that the word-level model or RTL in Verilator."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -105,6 +105,9 @@ class Logic(Protocol):
 
     def power_up(self, seed: int) -> None:
         """Forget everything, as after a power cut."""
+
+    def lose_bits(self, masks: Mapping[int, int], preferred: Sequence[int]) -> None:
+        """At each address of `masks`, those bits of memory fall to their levels in `preferred`."""
 
     def apply(self, conditions: Conditions) -> None: ...
 

@@ -15,7 +15,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from saberkit.virtual.faults import FaultSet
-from saberkit.virtual.silicon.die import IDLE, Die
+from saberkit.virtual.operations import IDLE
+from saberkit.virtual.silicon.die import Die
 from saberkit.virtual.solve import crossing
 from saberkit.virtual.timeline import Timeline
 from saberkit.virtual.wiring import OperatingPoint, SourceState

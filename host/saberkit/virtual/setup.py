@@ -1,15 +1,18 @@
 """Everything that decides what a virtual bench is, in a form that a run can record."""
 
+from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from saberkit.errors import InputError
-from saberkit.names import CORES, ERRATA, PROFILES
-from saberkit.tomlfile import Section, one_of
+from saberkit.names import CORES, ERRATA
+from saberkit.tomlfile import Section, choose, one_of
+from saberkit.virtual.board import COLDEST_C, HOTTEST_C
 from saberkit.virtual.instruments import MODELS
-from saberkit.virtual.operations import ChipKind
+from saberkit.virtual.operations import CodeTable, Decoder
 from saberkit.virtual.rtl.design import RtlDesign
+from saberkit.virtual.saber import SABER_CHIPS, OurSaber
 from saberkit.virtual.silicon import SiliconProfile
 
 BACKENDS = ("sim", "sim:model", "sim:rtl", "sim:elf")
@@ -18,6 +21,13 @@ LEVELS = BACKENDS  # its older name
 
 def _models(*kinds: str) -> list[str]:
     return [name for name, model in MODELS.items() if model.kind in kinds]
+
+
+def _name_or_file(chip: object) -> str:
+    """A lab's own chip file is for the host to load. The virtual bench only passes its path on."""
+    if Path(str(chip)).suffix.lower() == ".py":
+        return str(Path(str(chip)).resolve())
+    return choose("chip profile", chip, SABER_CHIPS)
 
 
 class Instruments(Section):
@@ -43,32 +53,45 @@ class Setup(Section):
 
     backend: Annotated[str, one_of("virtual bench", BACKENDS)] = Field(alias="level")
     design: Annotated[str, one_of("core", CORES)] = Field(alias="core")
-    chip_profile: Annotated[str, one_of("chip profile", PROFILES)]
+    chip_profile: Annotated[str, BeforeValidator(_name_or_file)]
     errata: tuple[Annotated[str, one_of("erratum", ERRATA)], ...] | None
     silicon: SiliconProfile
     seed: int
     instruments: Instruments
     rtl: RtlDesign | None
-    temperature_c: float = Field(ge=-55, le=150)
+    temperature_c: float = Field(ge=COLDEST_C, le=HOTTEST_C)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        fabricated = self.chip_profile == "published"
-        if self.errata and not fabricated:
+        saber, name = self.saber, self.chip_profile
+        if not saber.errata <= set(saber.known_errata):
             raise InputError("only the published chip has errata")
-        if fabricated and self.design != CORES[0]:
-            raise InputError(f"the published chip has no {self.design} core")
+        if self.design not in saber.designs:
+            raise InputError(f"the {name} chip has no {self.design} core")
         if self.rtl and self.backend == "sim:model":
             raise InputError("sim:model runs no RTL; use sim:rtl")
-        if fabricated and not self.rtl and self.backend in ("sim:rtl", "sim:elf"):
-            raise InputError(
-                f"the published chip runs on sim:model, or on {self.backend} if you name its RTL"
-            )
+        if not (saber.has_rtl or self.rtl) and self.backend in ("sim:rtl", "sim:elf"):
+            raise InputError(f"the {name} chip runs on sim:model, or on {self.backend} if you name its RTL")
+        # A lab's chip with no RTL brings its own link, and the logic in the socket is of no account.
+        if self.rtl or name in SABER_CHIPS:
+            self._check_operations()
         return self
 
+    def _check_operations(self) -> None:
+        given, needed = self.silicon.operation_names, self.decoder.operation_names
+        if not set(needed) <= set(given):
+            raise InputError(
+                f"the silicon profile {self.silicon.name} has figures for {', '.join(given)}, but the design "
+                f"in the socket runs {', '.join(needed)}. Give --silicon a profile with those names, or name "
+                "your design's own under [operations] in the file for --rtl"
+            )
+
     @property
-    def chip_kind(self) -> ChipKind:
-        default = ERRATA if self.chip_profile == "published" else ()
-        return ChipKind(
-            self.chip_profile, self.design, frozenset(default if self.errata is None else self.errata)
-        )
+    def saber(self) -> OurSaber:
+        """What is in the socket, unless RTL with operations of its own is."""
+        kind = SABER_CHIPS.get(self.chip_profile, OurSaber)
+        return kind(self.design, frozenset(kind.known_errata if self.errata is None else self.errata))
+
+    @property
+    def decoder(self) -> Decoder:
+        return CodeTable(self.rtl.operations) if self.rtl and self.rtl.operations else self.saber

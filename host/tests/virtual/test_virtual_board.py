@@ -8,7 +8,7 @@ from saberkit.virtual.board import Board
 from saberkit.virtual.faults import FaultSet
 from saberkit.virtual.model.chip import ModelChip
 from saberkit.virtual.model.sequences import Sequences
-from saberkit.virtual.operations import ChipKind
+from saberkit.virtual.saber import OurSaber
 from saberkit.virtual.silicon import Die
 from saberkit.virtual.timeline import Timeline
 from saberkit.virtual.wiring import SourceState
@@ -20,7 +20,7 @@ ENCAPS = 6
 class Rig:
     def __init__(self, *faults, sense_fallback=False):
         self.board = board = Board(Timeline(), FaultSet(FAULTS), seed=0, sense_fallback=sense_fallback)
-        board.logic = ModelChip(board, ChipKind())
+        board.logic = ModelChip(board, OurSaber())
         board.insert(DIE)
         self.pins = Sequences(board, board.logic)
         for text in faults:

@@ -1,7 +1,7 @@
 """The chip's logic, at its pins: the serial port, the memory, and runs that take their cycles at once."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from saberkit.chip import published
 from saberkit.pins import (
@@ -27,14 +27,14 @@ from saberkit.pins import (
 )
 from saberkit.virtual.board import Board
 from saberkit.virtual.logic import Conditions, MemoryDefects, RunDefects
-from saberkit.virtual.operations import ChipKind, Operation
+from saberkit.virtual.saber import ModelledOperation, OurSaber
 
 _NO_DEFECTS = MemoryDefects()
 _BANK_WORDS = 256
 
 
 class ModelChip:
-    def __init__(self, board: Board, kind: ChipKind) -> None:
+    def __init__(self, board: Board, kind: OurSaber) -> None:
         self._board = board
         self._timeline = board.timeline
         self._kind = kind
@@ -53,6 +53,10 @@ class ModelChip:
         self._memory = memoryview(self._random.randbytes(8 * MEMORY_WORDS)).cast("Q").tolist()
         self._ram_address = 0
         self._reset()
+
+    def lose_bits(self, masks: Mapping[int, int], preferred: Sequence[int]) -> None:
+        for address, mask in masks.items():
+            self._memory[address] = self._memory[address] & ~mask | preferred[address] & mask
 
     def apply(self, conditions: Conditions) -> None:
         self.conditions = conditions
@@ -133,8 +137,8 @@ class ModelChip:
     def _reset(self) -> None:
         self._address_shift = self._data_shift = self._address = self._data = 0
         self._read_buffer = self._read_edges = self._dout = 0
-        self._operation: Operation | None = None
-        self._last_operation: Operation | None = None
+        self._operation: ModelledOperation | None = None
+        self._last_operation: ModelledOperation | None = None
         self._cycles_left = 0
         self._done = self._start_lost = self._locked = False
         self._run_defects = RunDefects()
@@ -209,12 +213,12 @@ class ModelChip:
             operation = self._last_operation = self._kind.select(opcode, self._memory)
             if operation is None:
                 return False
-            self._run_defects = self._board.run_started(operation.name, operation.outputs)
+            self._run_defects = self._board.run_started(operation)
         self._operation = operation
         self._cycles_left = operation.cycles + self._run_defects.extra_cycles
         return True
 
-    def _work(self, operation: Operation, edges: int) -> int:
+    def _work(self, operation: ModelledOperation, edges: int) -> int:
         """Returns the edges that are left over."""
         if self._run_defects.hangs:
             return 0
@@ -226,7 +230,7 @@ class ModelChip:
         for address, wrong in self._run_defects.damage.items():
             self._memory[address] ^= wrong
         self._operation, self._done = None, True
-        self._locked = self._kind.profile == "published" and operation.name == "decaps"
+        self._locked = operation.name in self._kind.locks_memory_after
         if not self.inputs & CONT:
             self._last_operation = None
         return edges - self._cycles_left

@@ -1,7 +1,7 @@
 """The Verilated chip in its socket, as the board sees it."""
 
 import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from ctypes import (
     CFUNCTYPE,
@@ -20,11 +20,11 @@ from pathlib import Path
 from typing import Any
 
 from saberkit.errors import BenchError
-from saberkit.pins import MEMORY_WORDS, RST, opcode_of
+from saberkit.pins import MEMORY_WORDS, RST, opcode_of, read_rows, word_from, write_rows
 from saberkit.tester.protocol import ClockSource
 from saberkit.virtual.board import Board
 from saberkit.virtual.logic import RESOLUTION_TICKS, TICK_HZ, TOLERANCE_PPM, Conditions, RunDefects
-from saberkit.virtual.operations import ChipKind
+from saberkit.virtual.operations import Decoder
 
 _NEVER = 2**64 - 1
 _Memory = c_uint64 * MEMORY_WORDS
@@ -64,6 +64,7 @@ def _load(path: Path) -> ctypes.CDLL:
         "shared": (POINTER(Shared), c_void_p),
         "power_up": (None, c_void_p, c_int),
         "apply": (None, c_void_p),
+        "play": (None, c_void_p, POINTER(c_uint16), c_size_t),
         "pass": (None, c_void_p, c_uint64),
         "boot": (None, c_void_p),
         "exchange": (c_void_p, c_void_p, c_char_p, c_size_t, POINTER(c_size_t)),
@@ -77,9 +78,9 @@ def _load(path: Path) -> ctypes.CDLL:
 class RtlChip:
     """`library` exports the firmware's `sk_port_` functions, which take `port`. Call them while `running`."""
 
-    def __init__(self, board: Board, kind: ChipKind, library: Path) -> None:
+    def __init__(self, board: Board, decoder: Decoder, library: Path) -> None:
         self._board = board
-        self._kind = kind
+        self._decoder = decoder
         self._error: Exception | None = None
         self._handlers = (_StartHandler(self._guard(self._started)), _ControlsHandler(self._guard(self._set)))
         self.library = _load(library)
@@ -124,6 +125,18 @@ class RtlChip:
     def power_up(self, seed: int) -> None:
         self.library.bench_power_up(self.port, seed)
 
+    def lose_bits(self, masks: Mapping[int, int], preferred: Sequence[int]) -> None:
+        """The RTL is a black box, so its words are changed through its own pins, unseen by the tester."""
+        for address, mask in masks.items():
+            word = word_from(self._play([0, *read_rows(address)]))
+            if (word ^ preferred[address]) & mask:
+                self._play(write_rows(address, word & ~mask | preferred[address] & mask))
+
+    def _play(self, rows: Sequence[int]) -> Sequence[int]:
+        buffer = (c_uint16 * len(rows))(*rows)
+        self.library.bench_play(self.port, buffer, len(rows))
+        return buffer[:]
+
     def apply(self, conditions: Conditions) -> None:
         shared = self._shared
         shared.connected, shared.garbled = conditions.connected, conditions.garbled
@@ -146,9 +159,8 @@ class RtlChip:
         timeline.sleep(self._shared.now / TICK_HZ - timeline.now())
 
     def _started(self) -> None:
-        operation = self._kind.select(opcode_of(self.inputs), self._shared.written)
-        name, outputs = (operation.name, operation.outputs) if operation else (None, ())
-        self.set_run_defects(self._board.run_started(name, outputs))
+        operation = self._decoder.select(opcode_of(self.inputs), self._shared.written)
+        self.set_run_defects(self._board.run_started(operation))
 
     def _set(self, pins_enabled: bool, source: int, period_ticks: int) -> None:
         mcu_hz = TICK_HZ / period_ticks if source == ClockSource.MCU else 0.0

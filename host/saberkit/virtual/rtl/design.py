@@ -11,6 +11,9 @@ Lanes = 256
 
 [tie]                       # other inputs
 test_mode = 0
+
+[operations]                # the code that starts each; leave this out for a SABER chip
+crc = 1
 """
 
 import re
@@ -22,9 +25,10 @@ from pydantic import AfterValidator, Field, model_validator
 from saberkit import tomlfile
 from saberkit.errors import InputError
 from saberkit.names import CORES
-from saberkit.pins import INPUT_NAMES, OUTPUT_NAMES
+from saberkit.pins import INPUT_NAMES, MAX_OPCODE, OUTPUT_NAMES
 from saberkit.tomlfile import Section, one_of
 from saberkit.toolchain import source_root
+from saberkit.virtual.operations import OperationName
 
 INPUTS = (*INPUT_NAMES, "clk2")
 OUTPUTS = OUTPUT_NAMES
@@ -52,12 +56,15 @@ class RtlDesign(Section):
     ports: dict[Annotated[str, one_of("pin", INPUTS + OUTPUTS)], _Port] = Field(default_factory=dict)
     parameters: dict[_Name, int] = Field(default_factory=dict)
     tie: dict[_Name, int] = Field(default_factory=dict)
+    operations: dict[OperationName, Annotated[int, Field(ge=0, le=MAX_OPCODE)]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         names = [self._port(pin)[1] for pin in INPUTS + OUTPUTS] + list(self.tie)
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise InputError(f"the port {twice!r} is connected twice")
+        if len(set(self.operations.values())) < len(self.operations):
+            raise InputError("two operations have the same code")
         return self
 
     @classmethod

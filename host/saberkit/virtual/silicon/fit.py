@@ -11,26 +11,27 @@ from scipy.optimize import least_squares
 
 from saberkit import tomlfile
 from saberkit.errors import InputError
-from saberkit.names import OPERATIONS
 from saberkit.virtual.silicon.die import Die
 from saberkit.virtual.silicon.profile import SiliconProfile
 
 
 @dataclass(frozen=True)
 class FmaxFigure:
-    """With no `op`, the frequency up to which all three operations work."""
+    """With no `op`, the frequency up to which all operations work."""
 
     vdd_v: float
     value: float
     op: str | None = None
 
     def predict(self, die: Die) -> float:
-        return min(die.fmax_hz(op, self.vdd_v) for op in ([self.op] if self.op else OPERATIONS))
+        return min(
+            die.fmax_hz(op, self.vdd_v) for op in ([self.op] if self.op else die.silicon.operation_names)
+        )
 
 
 @dataclass(frozen=True)
 class PowerFigure:
-    """With no `op`, the mean power of the three operations."""
+    """With no `op`, the mean power of the operations."""
 
     vdd_v: float
     freq_hz: float
@@ -38,7 +39,7 @@ class PowerFigure:
     op: str | None = None
 
     def predict(self, die: Die) -> float:
-        ops = [self.op] if self.op else OPERATIONS
+        ops = [self.op] if self.op else die.silicon.operation_names
         return statistics.fmean(die.power_w(op, self.vdd_v, self.freq_hz) for op in ops)
 
 

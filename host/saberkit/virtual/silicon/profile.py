@@ -7,15 +7,17 @@ import random
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Self, TypeVar
 
 import tomli_w
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from saberkit import tomlfile
 from saberkit.errors import InputError
 from saberkit.names import OPERATIONS
+from saberkit.pins import MEMORY_WORDS
 from saberkit.tomlfile import Amperes, Hertz, Ohms, Section, Volts, quantity
+from saberkit.virtual.operations import OperationName
 
 FORMAT_VERSION = 1
 BUILT_IN = ("imran-2022", "ghosh-2023")
@@ -24,22 +26,31 @@ _Frequency = Annotated[Hertz, Field(ge=1e3, le=1e11)]
 _Capacitance = Annotated[float, quantity("F"), Field(gt=0, le=1e-6)]
 
 
-class Frequencies(Section):
-    keygen: _Frequency
-    encaps: _Frequency
-    decaps: _Frequency
+T = TypeVar("T")
 
 
-class Capacitances(Section):
-    keygen: _Capacitance
-    encaps: _Capacitance
-    decaps: _Capacitance
+class _ByOperation(dict[str, float]):
+    """A figure for each operation. `figures.keygen` is the same as `figures["keygen"]`."""
+
+    def __getattr__(self, name: str) -> float:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
+def _by_operation(figures: Mapping[str, float]) -> _ByOperation:
+    if not figures:
+        raise InputError("name at least one operation")
+    return _ByOperation(figures)
+
+
+ByOperation = Annotated[dict[OperationName, T], AfterValidator(_by_operation)]
 
 
 class Speed(Section):
     """The alpha-power law, with a part of the delay that the voltage does not change."""
 
-    fmax_hz: Frequencies  # of the best die, at the reference voltage and temperature
+    fmax_hz: ByOperation[_Frequency]  # of the best die, at the reference voltage and temperature
     threshold_v: Volts = Field(0.45, gt=0)
     alpha: float = Field(1.3, ge=1, le=2)
     fixed_delay_share: float = Field(0.0, ge=0, lt=1)
@@ -48,6 +59,9 @@ class Speed(Section):
     spread: float = Field(0.03, ge=0, le=0.3)  # of the delay that other dies add to the best one's
     intermittent_share: float = Field(0.005, gt=0, le=0.5)  # this far above Fmax, every run fails
     hang_share: float = Field(0.08, gt=0, le=10)  # and from this far above, it hangs
+    # A die that leaks more than die 1 is faster, by this power of the ratio.
+    leakage_exponent: float = Field(0.0, ge=0, le=1)
+    failing_bands_hz: tuple[tuple[_Frequency, _Frequency], ...] = ()  # a wrong answer at every voltage
 
 
 class Leakage(Section):
@@ -58,10 +72,20 @@ class Leakage(Section):
 
 
 class Power(Section):
-    capacitance_f: Capacitances  # switched in each cycle, at the reference voltage
+    capacitance_f: ByOperation[_Capacitance]  # switched in each cycle, at the reference voltage
     series_ohm: Ohms = Field(0.0, ge=0, le=100)  # inside the package
     voltage_exponent: float = Field(0.0, ge=0, le=2)  # capacitance grows with this power of the voltage
     idle_share: float = Field(0.05, ge=0, le=1)  # of the capacitance, switched by a clock with no work
+
+
+class Retention(Section):
+    """The voltage under which a bit of memory is lost in 1 s, which is normal over a die's bits."""
+
+    mean_v: Volts = Field(0.24, gt=0, le=2)
+    std_v: Volts = Field(0.022, gt=0, le=0.2)
+    per_decade_v: Volts = Field(0.008, ge=0.001, le=0.1)  # higher, for a hold ten times as long
+    per_c_v: Volts = Field(0.0002, ge=-0.01, le=0.01)  # and for each degree
+    words: int = Field(MEMORY_WORDS, ge=1, le=MEMORY_WORDS)  # of the memory, from address 0
 
 
 class SiliconProfile(Section):
@@ -70,10 +94,13 @@ class SiliconProfile(Section):
     description: str = ""
     reference_v: Volts = Field(1.2, ge=0.5, le=5)
     reference_c: float = Field(25.0, ge=-55, le=150)
+    absolute_max_v: Volts = Field(1.51, gt=0)  # more than this on the core is an abuse
     seed: int = 0  # of the spread between dies
+    dead_dies: tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...] = ()  # they never answer
     speed: Speed
     leakage: Leakage
     power: Power
+    retention: Retention = Retention()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -85,7 +112,20 @@ class SiliconProfile(Section):
             raise InputError("speed.hang_share must not be below speed.intermittent_share")
         if self.leakage.std_a > 2 * self.leakage.mean_a:
             raise InputError("leakage.std_a may be at most twice leakage.mean_a")
+        if set(self.speed.fmax_hz) != set(self.power.capacitance_f):
+            raise InputError(
+                f"speed.fmax_hz names {', '.join(self.speed.fmax_hz)}, but power.capacitance_f names "
+                f"{', '.join(self.power.capacitance_f)}; give both for every operation"
+            )
+        if any(low > high for low, high in self.speed.failing_bands_hz):
+            raise InputError(
+                "speed.failing_bands_hz: each band is [low, high], with the lower frequency first"
+            )
         return self
+
+    @property
+    def operation_names(self) -> tuple[str, ...]:
+        return tuple(self.speed.fmax_hz)
 
     @classmethod
     def load(cls, source: str | Path) -> "SiliconProfile":
@@ -119,7 +159,7 @@ class SiliconProfile(Section):
             "description": description,
             "reference_v": vdd_v,
             "reference_c": temperature_c,
-            "speed": {"fmax_hz": dict.fromkeys(OPERATIONS, fmax_hz), "spread": 0},
+            "speed": {"fmax_hz": dict.fromkeys(cycle_energy_j, fmax_hz), "spread": 0},
             "leakage": {"mean_a": leakage_a},
             "power": {"capacitance_f": {op: energy / vdd_v**2 for op, energy in cycle_energy_j.items()}},
         }

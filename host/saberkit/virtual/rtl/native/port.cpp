@@ -105,6 +105,8 @@ void bench_power_up(sk_port* port, int seed) { port->socket.power_up(seed); }
 
 void bench_apply(sk_port* port) { port->socket.carry_inputs(); }
 
+void bench_play(sk_port* port, uint16_t* rows, size_t count) { port->socket.play(rows, count); }
+
 void bench_pass(sk_port* port, uint64_t ticks) { port->socket.pass(ticks); }
 
 void bench_boot(sk_port* port) {

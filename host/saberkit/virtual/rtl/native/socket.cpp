@@ -168,6 +168,20 @@ void Socket::step() {
   }
 }
 
+void Socket::play(uint16_t* rows, size_t count) {
+  simulate([&] {
+    for (uint16_t* row = rows; row < rows + count; row++) {
+      const uint16_t pins = *row;
+      model_->drive(pins);
+      *row = model_->drive(pins | SK_PIN_CLK1);
+      if (pins & (SK_PIN_ADDR_READY | SK_PIN_WE)) {
+        model_->pulse();
+      }
+    }
+    return model_->drive(shared.inputs);
+  });
+}
+
 // Returns how many of the edges were needed.
 uint64_t Socket::give(uint64_t edges, bool until_done) {
   uint64_t used = 0;

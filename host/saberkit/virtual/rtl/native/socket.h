@@ -52,6 +52,8 @@ class Socket {
   bool pass_until_done(uint64_t ticks);
   // One pulse from the MCU.
   void step();
+  // Gives the RTL a period of clk1 for each row, past the wires and in no time. Its outputs replace the rows.
+  void play(uint16_t* rows, size_t count);
 
  private:
   enum class Phase { kIdle, kRunning, kLooping, kDone };

@@ -1,0 +1,2 @@
+serial_port.sv
+checksum_chip.sv
