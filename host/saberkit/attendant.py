@@ -1,11 +1,16 @@
 """The person at the bench, or the virtual bench's stand-in for one."""
 
+import select
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol
 
 from saberkit.errors import BenchError
+
+_CONFIRMATIONS = ("", "y", "yes", "ok", "done")
+_STOPS = ("stop", "q", "quit", "exit", "abort", "cancel")
+_BLOCKED_AFTER_S = 1.0
 
 
 class Attendant(Protocol):
@@ -17,6 +22,22 @@ class Attendant(Protocol):
 
     def warn(self, message: str) -> None:
         """Say something that must not be missed, such as an output in an unknown state."""
+
+
+def is_blocked(descriptor: int, patience_s: float = 0.0) -> bool:
+    """Whether a write would wait, as to a full pipe or a terminal after Ctrl-S. Windows cannot tell."""
+    with suppress(OSError, ValueError):
+        return not select.select([], [descriptor], [], patience_s)[1]
+    return False
+
+
+def confirm(ask: Callable[[str], str], action: str, hint: str = "") -> None:
+    """Have a person do something. Only a plain confirmation goes on, and "stop" acts as Ctrl-C does."""
+    prompt = f"{action}, then press Enter."
+    while (answer := ask(prompt).strip().lower()) not in _CONFIRMATIONS:
+        if answer.rstrip(".!") in _STOPS:
+            raise KeyboardInterrupt
+        prompt = f'Not taken as done. {action} and press Enter alone, or type "stop"{hint}.'
 
 
 def _drop_typed_ahead() -> None:
@@ -43,10 +64,8 @@ class ConsoleAttendant:
 
     def swap_chip(self, chip: str | None) -> None:
         action = "Empty the socket" if chip is None else f"Put chip {chip} in the socket"
-        prompt = f"The socket is unpowered. {action}, then press Enter."
         # Going on after a refusal would file the last chip's figures under this one's name.
-        while self.ask(prompt).lower() in ("n", "no", "s", "skip", "q", "quit"):
-            prompt = f"{action} and press Enter, or stop with Ctrl-C; `resume --skip` leaves a chip out."
+        confirm(self.ask, f"The socket is unpowered. {action}", "; `resume --skip` leaves a chip out")
 
     def ask(self, question: str) -> str:
         self._before_prompt()
@@ -61,6 +80,10 @@ class ConsoleAttendant:
         return answer.strip()
 
     def warn(self, message: str) -> None:
-        with suppress(OSError):  # after SIGHUP the terminal is gone, and the shutdown must go on
+        # The shutdown must go on although the terminal is blocked, or gone after SIGHUP, or although a signal
+        # came in the middle of another write to it.
+        if is_blocked(2, _BLOCKED_AFTER_S):
+            return
+        with suppress(OSError, RuntimeError):
             self._before_prompt()
             print(f"\n*** WARNING: {message} ***\n", file=sys.stderr, flush=True)

@@ -1,97 +1,143 @@
 """The one owner of power: it checks limits, sequences the rails, and leaves every output off.
 
-with Bench(BenchConfig.load("bench.toml")) as bench:
-    bench.power_up(1.2)
-    print(bench.tester.read(0, 4))
+    with Bench(BenchConfig.load("bench.toml")) as bench:
+        bench.power_up(1.2)
+        print(bench.tester.read(0, 4))
+
+At a prompt or in a notebook, `bench = Bench(config).open()` stays open until `close()` or the process ends.
 """
 
+import atexit
+import os
+import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from types import TracebackType
-from typing import Self
+from typing import Any, Self, cast
 
 from saberkit.attendant import Attendant, ConsoleAttendant
 from saberkit.bench import lock
-from saberkit.bench.clocking import CoreClock
 from saberkit.bench.config import BenchConfig
 from saberkit.bench.control import ControlChannel
-from saberkit.bench.devices import Devices
-from saberkit.bench.rails import Rail
-from saberkit.bench.shutdown import shut_down
-from saberkit.bench.signals import SignalGuard
+from saberkit.bench.custody import IDLE
+from saberkit.bench.guardian import guardian
+from saberkit.bench.guards import GuardedTester
+from saberkit.bench.order import PINS
+from saberkit.bench.power import Power
+from saberkit.bench.signals import before_console_closes, stop_process
 from saberkit.bench.transcript import Transcript
+from saberkit.bench.watch import Watch
 from saberkit.clock import Clock, WallClock
-from saberkit.errors import BenchError, InputError
+from saberkit.errors import BenchError, InputError, SaberkitError
+from saberkit.profiles import Chip, load_chip
 from saberkit.tester import Tester
 from saberkit.tester.protocol import MAX_LINK_TIMEOUT_MS
-
-_PING_EVERY_S = 2.0
-_OVER_VOLTAGE_MARGIN_V = 0.1
-_BOARD_CUT_OFF_V = 1.48  # the lowest at which the test board may open the core rail
+from saberkit_base.record import Basis
 
 
-class Bench:
-    """A real or virtual bench. Entering it switches every output off, and so does leaving it, on any exit."""
+class Bench(Power):
+    """A real or virtual bench. Opening it switches every output off, and so does closing it, on any exit."""
 
     def __init__(
-        self, config: BenchConfig, *, clock: Clock | None = None, attendant: Attendant | None = None
+        self,
+        config: BenchConfig,
+        *,
+        clock: Clock | None = None,
+        attendant: Attendant | None = None,
+        transcript: Transcript | None = None,
     ) -> None:
-        self.config = config
         self._attendant: Attendant = attendant or ConsoleAttendant()
         self._control = None
+        self._keeps_own_time = clock is None
         if config.virtual and clock is None:
             self._control = ControlChannel(config.virtual.control_port, self._attendant)
             clock = self._attendant = self._control
         self._swaps_itself = clock is not None  # a virtual bench comes with its own clock and attendant
-        self.clock: Clock = clock or WallClock()
-        self.transcript = Transcript()
-        self.devices = Devices(config, self.clock, self, self.transcript)
-        self.clk2 = CoreClock(config, self.devices, self.wait)
-        self.vdd_v: float | None = None  # the core rail's set value while the chip is fully powered
-        self._socket: tuple[str | None, ...] = ()  # what is in it, once that is known
-        self._energised = True  # until every output is confirmed off
-        self._unknown: set[str] = set()  # outputs that have been warned about
-        self._pins_enabled = False
-        self._signals = SignalGuard()
-        self._exit = ExitStack()
-        # Long enough for an instrument to time out and be tried again while a loop runs.
-        self._link_timeout_s = 10 + 4 * max(section.timeout_s for section in config.instruments.values())
+        self._chip: Chip[Any, Any] | SaberkitError
+        link = None
+        try:
+            self._chip = load_chip(config.chip)
+            link = self._chip.link
+            config = config.for_chip(self._chip)
+        except SaberkitError as error:  # raised on opening, since `switch_off` must work whatever the chip
+            self._chip = error
+        super().__init__(config, clock or WallClock(), self, transcript or Transcript(), link)
+        self._exit: ExitStack | None = None
+        self._rules.before_pins = self._require_powered_board
+
+    def open(self) -> Self:
+        """Begin a session, which lasts until `close()` or the end of the process. Returns the bench."""
+        return self if self._exit else self._open(session=True)
+
+    def close(self) -> None:
+        """Switch every output off, and let go of the instruments. Closing twice does no harm."""
+        self.__exit__(None, None, None)
 
     def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            self._connect(stack)
-            for failure in self.devices.failures.values():
-                raise failure
-            self.power_down()  # an earlier process may have been killed with the rails on
-            self._prepare()
-            self._exit = stack.pop_all()
-        return self
+        return self if self._exit else self._open(session=False)
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        self._exit.__exit__(kind, error, traceback)
+        stack, self._exit = self._exit, None
+        if stack:
+            stack.__exit__(kind, error, traceback)
 
     def switch_off(self) -> dict[str, str]:
-        """Without entering the bench, switch off all that can be reached.
+        """Without opening the bench, switch off all that can be reached.
 
         Returns why each device that did not answer did not. Raises `BenchError` if one of them has an output.
         """
-        with ExitStack() as stack:
-            self._connect(stack)
+        with self.connected():
+            self.power_down()
         return {role: str(failure) for role, failure in self.devices.failures.items()}
 
-    def _connect(self, stack: ExitStack) -> None:
-        """Open every link, and arrange for `stack` to switch off before it closes them."""
-        stack.enter_context(lock.claim(self.config))
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        """Lock the bench and start to open its links, switching nothing. For `doctor` and `off`."""
+        with ExitStack() as stack:
+            self._connect(stack, session=False, switch_off=False)
+            yield
+
+    def _open(self, session: bool) -> Self:
+        if isinstance(self._chip, SaberkitError):
+            raise self._chip
+        with ExitStack() as stack:
+            self._connect(stack, session, switch_off=True)
+            # An earlier process may have been killed with the rails on.
+            try:
+                self.power_down()
+            finally:
+                self.devices.await_connections()
+                for failure in self.devices.failures.values():
+                    raise failure
+            self._prepare()
+            watch = Watch(self._custody, self.config.idle_limit_s, self._ping_if_quiet, self._abandon)
+            watch.start()
+            stack.callback(watch.stop)
+            at_exit = partial(self._close_at_exit, os.getpid())
+            atexit.register(at_exit)
+            stack.callback(atexit.unregister, at_exit)
+            self._exit = stack.pop_all()
+        return self
+
+    def _connect(self, stack: ExitStack, session: bool, switch_off: bool) -> None:
+        """Open every link. With `switch_off`, arrange for `stack` to switch off before it closes them."""
+        stack.enter_context(lock.claim(self.config, with_tester=not self.devices.has_own_link))
         if self._control:
             stack.callback(self._control.close)
+        if session and self._keeps_own_time:  # else the bench is virtual, and dies with this process
+            stack.enter_context(guardian(self.config))
         stack.callback(self._signals.remove)
-        self._signals.install()
+        self._signals.install(partial(self._custody.when_free, self._suspend), self._end if session else None)
         stack.callback(self.devices.close)
-        stack.push(self._finish)
-        self._energised, self._socket, self._unknown = True, (), set()
-        with self._signals.held():
+        stack.enter_context(before_console_closes(partial(self._abandon, "its console was closed")))
+        if switch_off:
+            stack.push(self._finish)
+        self._order.in_doubt, self._socket, self._unknown = True, (), set()
+        self._socket_is_vouched = False
+        with self._custody.taken(), self._signals.held():
             self.devices.connect()
 
     def _finish(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -100,134 +146,118 @@ class Bench:
             self.power_down()
 
     def _prepare(self) -> None:
-        config, devices, limits = self.config, self.devices, self.config.limits
-        if config.virtual and not self.simulated:
+        if self.config.virtual and self._link_basis is not Basis.SIMULATED:
             raise InputError("the bench file has a [virtual] section, but the tester is real; remove it")
-        devices.require_two_outputs()
-        self.core = Rail(
-            "core",
-            config.core,
-            devices.core,
-            devices.core_ammeter,
-            limits.core_max_a,
-            self.wait,
-            config.meter,
-        )
-        self.io = Rail("I/O", config.io, devices.io, devices.io_ammeter, limits.io_max_a, self.wait)
-        self.tester.set_clk1(config.tester.clk1_hz)
-        self.tester.set_link_timeout(self._link_timeout_s)
+        self.devices.require_separate_outputs()
+        for role in self.rails:
+            self.devices.ammeter(role)  # refuses an instrument that cannot play its role
+        for resource in self._resources:
+            if resource.role in self.config.resources:
+                resource.configure()
+        if not self.devices.has_own_link:
+            self.tester.set_clk1(self.config.tester.clk1_hz)
+            self.tester.set_link_timeout(self._link_timeout_s)
+
+    def _require_powered_board(self) -> None:
+        """With no supplies of its own, the bench cannot know that there is power behind the pins."""
+        if self.rails or self.config.self_powered or self._socket_is_vouched:
+            return
+        question = "The bench file has no supplies. Is this a board that powers itself, and is it on? [y/n]"
+        with suppress(BenchError):  # nobody is there
+            self._socket_is_vouched = self._attendant.ask(question).lower() in ("y", "yes")
+        if not self._socket_is_vouched:
+            raise InputError(
+                "the bench file has no [core] and [io], and the pins of an unpowered die must not be driven. "
+                "Add the supplies, or for an FPGA board that powers itself put `self_powered = true` first"
+            )
+
+    def _ping_if_quiet(self) -> None:
+        # Simulated time stands still while the program thinks, and a ping would move it.
+        time_passes = type(self.clock) is WallClock or self._link_basis is not Basis.SIMULATED
+        if time_passes and not self.devices.has_own_link:
+            cast(GuardedTester, self.tester).ping_if_quiet()
+
+    def _abandon(self, cause: str) -> None:
+        """Switch off although the program has not asked, with nobody there to work an instrument by hand."""
+        with self._custody.lock:
+            if self._custody.surprise or not self._order.in_doubt:
+                return
+            was_on = bool(self._order.on)
+            by_hand = [one for one in self._resources if self.devices.needs_person(one.role)]
+            # A rail that a later one relies on has to stay on with it.
+            stay = {
+                role for role in self.rails for one in by_hand if one.role in (role, *self._later_rails(role))
+            }
+            stay |= {one.role for one in by_hand}
+            try:
+                self._power_down([one for one in self._resources if one.role not in stay])
+            finally:
+                self._custody.surprise = cause if was_on else None
+            if was_on:
+                when = f" for {self.config.idle_limit_s / 60:g} minutes (idle_limit_s)" * (cause == IDLE)
+                left = " and the ".join(self.config.label(role) for role in sorted(stay))
+                rest = f" The {left} may still be ON: power_down() has a person switch off." * bool(stay)
+                self.warn(f"the bench has powered down, because {cause}{when}.{rest}")
+
+    def _later_rails(self, role: str) -> list[str]:
+        roles = list(self.rails)
+        return roles[roles.index(role) + 1 :]
+
+    def _suspend(self) -> None:
+        """A stopped process can keep no watch, so Ctrl-Z switches off first."""
+        with suppress(BenchError):
+            self._abandon("the program was suspended")
+        stop_process()
+
+    def _end(self, number: int) -> None:
+        def close_and_die() -> None:
+            with suppress(SaberkitError):
+                self.close()
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
+        self._custody.when_free(close_and_die)
+
+    def _close_at_exit(self, owner: int) -> None:
+        if os.getpid() == owner:  # not in a forked child
+            with suppress(SaberkitError):  # it has warned
+                self.close()
+
+    @property
+    def chip(self) -> Chip[Any, Any]:
+        """What the kit knows of the design in the socket."""
+        if isinstance(self._chip, SaberkitError):
+            raise self._chip
+        return self._chip
 
     @property
     def tester(self) -> Tester:
         return self.devices.tester
 
     @property
+    def link(self) -> Any:
+        """What the methods of `chip` take: the tester, or the chip's own link."""
+        return self.devices.link
+
+    @property
+    def resources(self) -> dict[str, Any]:
+        """The driver of each table under `[resources]`, by its name."""
+        return {role: self.devices.own(role) for role in self.config.resources}
+
+    @property
+    def _link_basis(self) -> Basis:
+        if self.devices.has_own_link:
+            return Basis(self.link.basis)
+        return Basis.SIMULATED if self.tester.greeting.simulated else Basis.SILICON
+
+    @property
+    def basis(self) -> Basis:
+        """From what the link and the instruments say of themselves, so that no bench file can hide it."""
+        return Basis.SIMULATED if self.devices.any_simulated else self._link_basis
+
+    @property
     def simulated(self) -> bool:
-        """From the tester's own greeting, so that no bench file can hide it."""
-        return self.tester.greeting.simulated
-
-    def check_headroom(self, vdd_v: float) -> None:
-        """Refuse to run the chip where making up for a meter's burden could trip the core rail off."""
-        config, limits = self.config, self.config.limits
-        if config.meter and config.core.remote_sense:
-            highest_v = vdd_v + limits.core_max_a * (self.core.safe_range.burden_ohm + config.core.lead_ohm)
-            trip_v = min(limits.core_max_v + _OVER_VOLTAGE_MARGIN_V, _BOARD_CUT_OFF_V)
-            if highest_v > trip_v:
-                raise InputError(
-                    f"to hold {vdd_v:g} V across the meter the supply may rise to {highest_v:.2f} V, "
-                    f"past the trip at {trip_v:g} V; lower the voltage or limits.core_max_a, "
-                    "or take the meter out"
-                )
-
-    def configure(self) -> None:
-        """With everything off, give the instruments their limits. `InputError` if one cannot hold them."""
-        limits = self.config.limits
-        self.power_down()
-        self.core.configure(limits.core_max_v + _OVER_VOLTAGE_MARGIN_V)
-        self.io.configure(limits.io_max_v + _OVER_VOLTAGE_MARGIN_V)
-        self.clk2.configure()
-
-    def power_core(self, vdd_v: float) -> None:
-        """Start from all off, and raise the core rail alone."""
-        self.config.limits.check_vdd(vdd_v)
-        self.configure()
-        self._energised = True
-        self.core.switch_on(vdd_v)
-
-    def power_up(self, vdd_v: float | None = None) -> None:
-        """Raise the core rail, then the I/O rail, then drive the pins. If they are up, only set the core.
-
-        The chip is left in reset. The default voltage is the nominal one.
-        """
-        vdd_v = self.config.chip.nominal_v if vdd_v is None else vdd_v
-        if vdd_v == self.vdd_v:
-            return
-        self.config.limits.check_vdd(vdd_v)
-        with self._off_on_failure():
-            if self.vdd_v is None:
-                self.power_core(vdd_v)
-                self.io.switch_on(self.config.io.voltage_v)
-                self._pins_enabled = True
-                self.tester.enable_pins(True)
-            else:
-                self.core.move_to(vdd_v)
-            self.vdd_v = vdd_v
-
-    @contextmanager
-    def _off_on_failure(self) -> Iterator[None]:
-        """A rail whose voltage is in doubt must not stay on, even if the caller carries on."""
-        try:
-            yield
-        except BaseException:
-            with suppress(BenchError):
-                self.power_down()
-            raise
-
-    def power_down(self) -> None:
-        """Switch everything off and confirm it. Warns, and raises `BenchError`, if that cannot be done."""
-        if not self._energised:
-            return
-        with self._signals.held():
-            release_s = self._link_timeout_s if self._pins_enabled else 0
-            # A chip drains the rail by itself, which saves a person the trouble.
-            drain = self.vdd_v is not None and (self._socket == (None,) or not self.config.core.manual)
-            self.vdd_v, self._pins_enabled = None, False
-            self.clk2.forget()
-            unknown = shut_down(self.config, self.devices, self.clock, release_s, drain)
-            self._energised = bool(unknown)
-            for output, cause in unknown.items():
-                if output not in self._unknown:
-                    self.warn(
-                        f"the state of the {output} is UNKNOWN and it may be on. "
-                        f"Switch it off by hand ({cause})"
-                    )
-            self._unknown = set(unknown)
-        if unknown:
-            raise BenchError(f"could not confirm that the {' and the '.join(unknown)} switched off")
-
-    def confirm_power(self) -> None:
-        """Park the clock. Switch off and raise `BenchError` unless the rails and RF are as they were set."""
-        with self._off_on_failure():
-            self.clk2.park()
-            self.core.confirm()
-            self.io.confirm()
-            self.clk2.confirm_on()
-
-    def recover(self) -> None:
-        """After a `BenchError`, get back to a known state: all off, with the tester greeted afresh."""
-        self.power_down()
-        try:
-            self.tester.initialise()
-        except BenchError:
-            self.tester.reconnect()
-
-    def wait(self, seconds: float) -> None:
-        """Let bench time pass, keeping the tester's link alive."""
-        while self._pins_enabled and seconds > _PING_EVERY_S:
-            self.clock.sleep(_PING_EVERY_S)
-            self.tester.ping()
-            seconds -= _PING_EVERY_S
-        self.clock.sleep(seconds)
+        return self.basis is Basis.SIMULATED
 
     def assume_chip(self, chip: str) -> None:
         """Take the user's word for what is in the socket. On a virtual bench, that die is put in."""
@@ -239,13 +269,13 @@ class Bench:
         """Have that chip put in, or the socket emptied, with everything off. Does nothing if it is so."""
         if self._socket != (chip,):
             self.power_down()
-            self._socket = ()
+            self._socket, self._socket_is_vouched = (), False
             self._attendant.swap_chip(chip)
             self._socket = (chip,)
 
     def ask(self, question: str) -> str:
         """A person takes longer than the link may be silent, so its timeout is raised meanwhile."""
-        if not self._pins_enabled:
+        if PINS not in self._order.on or self.devices.has_own_link:
             return self._attendant.ask(question)
         self.tester.set_link_timeout(MAX_LINK_TIMEOUT_MS / 1000)
         try:

@@ -15,7 +15,8 @@ class ControlChannel:
 
     def __init__(self, port: int, person: Attendant) -> None:
         self._port = port
-        self._socket: socket.socket | None = None
+        # A request takes a connection for itself, since another thread or a signal handler may make one too.
+        self._spare: list[socket.socket] = []
         self._person = person
 
     def now(self) -> float:
@@ -34,17 +35,13 @@ class ControlChannel:
         self._person.warn(message)
 
     def close(self) -> None:
-        if self._socket:
-            self._socket.close()
-        self._socket = None
+        while self._spare:
+            self._spare.pop().close()
 
     def _request(self, **request: object) -> dict[str, Any]:
         try:
             reply: dict[str, Any] = json.loads(self._exchange(json.dumps(request).encode() + b"\n"))
-        except BaseException as error:
-            self.close()  # the reply may still come, and must not answer the next request
-            if not isinstance(error, OSError | ValueError):
-                raise
+        except (OSError, ValueError) as error:
             raise BenchError(
                 f"the virtual bench does not answer on port {self._port}; is `saberkit sim serve` running?"
             ) from error
@@ -53,9 +50,19 @@ class ControlChannel:
         return reply
 
     def _exchange(self, line: bytes) -> bytes:
-        if self._socket is None:
-            self._socket = socket.create_connection(("127.0.0.1", self._port), _TIMEOUT_S)
-            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._socket.sendall(line)
-        with self._socket.makefile("rb") as replies:
-            return replies.readline()
+        try:
+            connection = self._spare.pop()
+        except IndexError:
+            connection = socket.create_connection(("127.0.0.1", self._port), _TIMEOUT_S)
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        try:
+            connection.sendall(line)
+            with connection.makefile("rb") as replies:
+                reply = replies.readline()
+            if not reply:
+                raise ConnectionResetError
+        except BaseException:
+            connection.close()  # the reply may still come, and must not answer the next request
+            raise
+        self._spare.append(connection)
+        return reply

@@ -1,64 +1,131 @@
-"""The open links of a bench: the tester, and the instrument in each role."""
+"""The open links of a bench: the tester or the chip's own link, and the instrument in each role."""
 
+import copy
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict
-from typing import Any, TypeVar
+from functools import partial
+from itertools import combinations
+from typing import Any, TypeVar, cast
 
 from saberkit.attendant import Attendant
 from saberkit.bench.config import BenchConfig, InstrumentConfig
+from saberkit.bench.guards import (
+    Guard,
+    GuardedGenerator,
+    GuardedLink,
+    GuardedResource,
+    GuardedSupply,
+    GuardedTester,
+    Rules,
+)
+from saberkit.bench.lanes import Errand, Lane, run_errand
+from saberkit.bench.order import PINS
 from saberkit.clock import Clock
 from saberkit.errors import BenchError, InputError, SaberkitError
 from saberkit.instruments import Instrument, open_instrument
-from saberkit.instruments.roles import Ammeter, Generator, Supply
+from saberkit.instruments.roles import Ammeter, Generator
+from saberkit.profiles import Link
 from saberkit.tester import Tester
 
-LABELS = {"core": "core supply", "io": "I/O supply", "meter": "meter", "generator": "generator"}
+_OWN_RESOURCE_METHODS = ("configure", "make_safe", "read_back")
 
-Device = TypeVar("Device")
+GuardT = TypeVar("GuardT", bound=Guard)
 
 
 class Devices:
-    """Whatever could be reached. Asking for a device that could not raises the error that it gave.
+    """Whatever could be reached, each behind its guard. Asking for one that could not raises its error.
 
     One missing device must not keep the others from being switched off.
     """
 
     def __init__(
-        self, config: BenchConfig, clock: Clock, attendant: Attendant, transcript: Callable[[str], None]
+        self,
+        config: BenchConfig,
+        clock: Clock,
+        attendant: Attendant,
+        transcript: Callable[[str], None],
+        rules: Rules,
+        own_link: Link | None = None,
     ) -> None:
         self._config = config
         self._clock = clock
         self._attendant = attendant
         self._transcript = transcript
-        self._tester: Tester | None = None
+        self._rules = rules
+        self._own_link = own_link
+        self.has_own_link = own_link is not None
+        self._link_role = "link" if own_link else "tester"
+        self._link: GuardedLink | None = None
         self._instruments: dict[str, Instrument] = {}
-        self._roles: dict[str, Any] = {}
+        self._guards: dict[tuple[str, str], Any] = {}
+        self._lanes: dict[str, Lane] = {}
+        self._openings: list[Errand] = []
         self.failures: dict[str, SaberkitError] = {}
 
     def connect(self) -> None:
-        """Open every link. No output changes."""
+        """Start to open every link. No output changes. A slow one goes on opening in its own lane."""
         self.failures.clear()
+        addresses = (section.resource for section in self._config.instruments.values() if not section.manual)
+        self._lanes = {name: Lane(name) for name in dict.fromkeys([PINS, *addresses])}
+        self._openings = [self.errand(PINS, self._connect_link)]
+        for role in self._config.instruments:
+            self._openings.append(self.errand(role, partial(self._connect_instrument, role)))
+
+    def await_connections(self) -> None:
+        """Return once each device has answered, or is among the `failures`."""
+        for opening in self._openings:
+            opening.result()
+
+    def errand(self, role: str, action: Callable[[], None]) -> Errand:
+        """Have `action` done after all else on that role's link, waiting only briefly for it."""
+        # A person's prompts need this thread, and so may a lab's own link.
+        if self.needs_person(role) or (role == PINS and self.has_own_link):
+            return run_errand(action, Errand())
+        return self._lanes[role if role == PINS else self._config.instruments[role].resource].submit(action)
+
+    def needs_person(self, role: str) -> bool:
+        return role != PINS and self._config.instruments[role].manual
+
+    def longest_s(self, role: str) -> float:
+        """After so long, an errand is taken to have failed."""
+        section = self._config.tester if role == PINS else self._config.instruments[role]
+        return 5 + 4 * section.timeout_s
+
+    def _connect_link(self) -> None:
         settings = self._config.tester
         try:
+            if self._own_link:
+                self._own_link.open()
+                self._link = GuardedLink(self._own_link, self._rules)
+                return
             port = None if settings.port.lower() == "auto" else settings.port
-            self._tester = Tester.open(port, self._clock, baud=settings.baud, timeout_s=settings.timeout_s)
+            tester = Tester.open(port, self._clock, baud=settings.baud, timeout_s=settings.timeout_s)
+            self._link = GuardedTester(tester, self._rules)
         except SaberkitError as error:
-            self.failures["tester"] = error
-        by_resource: dict[str, Instrument] = {}
-        for role, section in self._config.instruments.items():
-            link = role if section.manual else section.resource
-            try:
-                by_resource[link] = self._instruments[role] = by_resource.get(link) or self._open(
-                    role, section
-                )
-            except SaberkitError as error:
-                self.failures[role] = error
+            self.failures[self._link_role] = error
+
+    def reconnect_link(self) -> None:
+        """Open the way to the chip's pins afresh, with the pins released."""
+        if self.has_own_link:
+            self.link.open()
+        else:
+            self.tester.reconnect()
+
+    def _connect_instrument(self, role: str) -> None:
+        sections = self._config.instruments
+        section = sections[role]
+        first = (
+            role if section.manual else next(r for r in sections if sections[r].resource == section.resource)
+        )
+        try:
+            self._instruments[role] = self._open(role, section) if first == role else self._found(first)
+        except SaberkitError as error:
+            self.failures[role] = error
 
     def _open(self, role: str, section: InstrumentConfig) -> Instrument:
         return open_instrument(
             section.resource,
-            label=LABELS[role],
+            label=self._config.label(role),
             clock=self._clock,
             attendant=self._attendant,
             transcript=self._transcript,
@@ -69,81 +136,134 @@ class Devices:
         )
 
     def close(self) -> None:
-        for device in (self._tester, *self._instruments.values()):
-            with suppress(SaberkitError):
-                if device:
-                    device.close()
-        self._tester = None
-        self._instruments.clear()
-        self._roles.clear()
+        """A link whose lane is stuck is closed when it comes free."""
+        self._rules.custody.surprise = None
+        links: dict[str, Any] = {PINS: self._link, **self._instruments}
+        for role, link in links.items():
+            if link:
+                self.errand(role, link.close)
+        for lane in self._lanes.values():
+            lane.finish()
+        self._link = None
+        self._instruments = {}
+        self._guards.clear()
 
     def _absent(self, role: str) -> SaberkitError:
         if role in self.failures:
             return self.failures[role]
-        return BenchError("the bench is not open; use it in a `with` block")
+        return BenchError("the bench is not open; call open(), or use it in a `with` block")
 
-    def instrument(self, role: str) -> Instrument:
+    def _found(self, role: str) -> Instrument:
         if role not in self._instruments:
             raise self._absent(role)
         return self._instruments[role]
 
-    def _play(self, role: str, part: str, make: Callable[[Instrument], Device]) -> Device:
-        key = f"{role} {part}"
-        if key not in self._roles:
-            self._roles[key] = make(self.instrument(role))
-        device: Device = self._roles[key]
-        return device
+    def _guarded(self, role: str, part: str, make: Callable[[Instrument], GuardT]) -> GuardT:
+        """One guard for each part of an instrument, made on first use."""
+        if (role, part) not in self._guards:
+            self._guards[role, part] = make(self._found(role))
+        return cast(GuardT, self._guards[role, part])
+
+    def instrument(self, role: str) -> Instrument:
+        """The instrument in that role. Those of its outputs that reach the chip are behind their guards."""
+        found = self._found(role)
+        if role in self._config.resources:
+            return cast(Instrument, self.own(role))
+        view = copy.copy(found)
+        view.supplies, view.ammeters = dict(found.supplies), dict(found.ammeters)
+        for rail, section in self._config.supplies.items():
+            if self._instruments.get(rail) is found:
+                view.supplies[section.channel] = self.supply(rail)
+                view.ammeters[section.channel] = self._own_ammeter(rail)
+        if self._instruments.get("generator") is found:
+            view.clock_source = self.generator
+        return view
+
+    @property
+    def link(self) -> GuardedLink:
+        if self._link is None:
+            raise self._absent(self._link_role)
+        return self._link
 
     @property
     def tester(self) -> Tester:
-        if self._tester is None:
-            raise self._absent("tester")
-        return self._tester
+        if self.has_own_link:
+            raise InputError("this needs the tester, and the chip is reached through a link of its own")
+        return cast(Tester, self.link)
 
-    @property
-    def core(self) -> Supply:
-        return self._play("core", "supply", lambda found: found.supply(self._config.core.channel))
+    def supply(self, role: str) -> Any:
+        """The `GuardedSupply` of that rail, which is a `Supply`."""
+        self._config.require_supplies(f"the {role} rail")
+        channel, limits = self._config.supplies[role].channel, self._config.rail_limits(role)
+        return self._guarded(
+            role, "supply", lambda found: GuardedSupply(found.supply(channel), self._rules, role, limits)
+        )
 
-    @property
-    def io(self) -> Supply:
-        return self._play("io", "supply", lambda found: found.supply(self._config.io.channel))
+    def ammeter(self, role: str) -> Ammeter:
+        """That of the rail's supply, or for the core the series meter if there is one."""
+        if role == "core" and self._config.meter:
+            return cast(Ammeter, self._guarded("meter", "ammeter", lambda m: Guard(m.ammeter(), self._rules)))
+        return self._own_ammeter(role)
 
-    @property
-    def core_ammeter(self) -> Ammeter:
-        """The series meter if there is one, else the core supply's own."""
-        if self._config.meter:
-            return self._play("meter", "ammeter", lambda found: found.ammeter())
-        return self._play("core", "ammeter", lambda found: found.ammeter(self._config.core.channel))
+    def _own_ammeter(self, role: str) -> Ammeter:
+        supply, channel = self.supply(role), self._config.supplies[role].channel
 
-    @property
-    def io_ammeter(self) -> Ammeter:
-        return self._play("io", "ammeter", lambda found: found.ammeter(self._config.io.channel))
+        def guard(found: Instrument) -> Any:
+            ammeter: object = found.ammeter(channel)
+            return supply if ammeter is found.supply(channel) else Guard(ammeter, self._rules)
+
+        return cast(Ammeter, self._guarded(role, "ammeter", guard))
+
+    core = property(lambda self: self.supply("core"))
+    io = property(lambda self: self.supply("io"))
+    core_ammeter = property(lambda self: self.ammeter("core"))
+    io_ammeter = property(lambda self: self.ammeter("io"))
 
     @property
     def generator(self) -> Generator:
         if self._config.generator is None:
             raise InputError("the bench file has no [generator]")
-        return self._play("generator", "generator", lambda found: found.generator())
+        guard = self._guarded(
+            "generator", "clock", lambda one: GuardedGenerator(one.generator(), self._rules)
+        )
+        return cast(Generator, guard)
 
-    def require_two_outputs(self) -> None:
+    def own(self, role: str) -> GuardedResource:
+        """The driver of a table under `[resources]`."""
+        found = self._found(role)
+        if missing := [name for name in _OWN_RESOURCE_METHODS if not hasattr(found, name)]:
+            raise InputError(f"the driver of resources.{role} lacks {', '.join(missing)}")
+        return self._guarded(role, "own", lambda found: GuardedResource(found, self._rules))
+
+    def require_separate_outputs(self) -> None:
         """One instrument has several addresses, and the I/O voltage on the core would destroy it."""
-        core, io = self._config.core, self._config.io
-        if core.manual or core.channel != io.channel or not {"core", "io"} <= set(self._instruments):
-            return
-        if self._instruments["core"].identity == self._instruments["io"].identity:
-            raise InputError("core and io reach the same channel of the same supply, by two addresses")
+        outputs = {
+            role: (self._instruments[role].identity, section.channel)
+            for role, section in self._config.supplies.items()
+            if role in self._instruments and not section.manual
+        }
+        for one, other in combinations(outputs, 2):
+            if outputs[one] == outputs[other]:
+                raise InputError(
+                    f"{one} and {other} reach the same channel of the same supply, by two addresses"
+                )
+
+    @property
+    def any_simulated(self) -> bool:
+        """Whether an instrument says of itself that it is simulated."""
+        return any("SIMULATED" in found.identity.upper() for found in self._instruments.values())
 
     def identities(self) -> dict[str, Any]:
         """Who answered, for a run's record."""
-        greeting = self.tester.greeting
-        return {
-            "tester": asdict(greeting) | {"oscillator": greeting.oscillator.name},
+        sections = self._config.instruments
+        found = {role: self._instruments[role] for role in sections if role in self._instruments}
+        identities: dict[str, Any] = {
             "instruments": {
-                role: {
-                    "resource": self._config.instruments[role].resource,
-                    "identity": instrument.identity,
-                    "driver": instrument.driver,
-                }
-                for role, instrument in self._instruments.items()
-            },
+                role: {"resource": sections[role].resource, "identity": one.identity, "driver": one.driver}
+                for role, one in found.items()
+            }
         }
+        if not self.has_own_link:
+            greeting = self.tester.greeting
+            identities["tester"] = asdict(greeting) | {"oscillator": greeting.oscillator.name}
+        return identities

@@ -1,20 +1,20 @@
 """Checking a bench with every output off."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
+from saberkit import usercode
 from saberkit.attendant import Attendant
-from saberkit.bench import lock
-from saberkit.bench.config import BenchConfig, SupplyConfig
-from saberkit.bench.devices import LABELS, Devices
+from saberkit.bench.bench import Bench
+from saberkit.bench.config import BenchConfig
+from saberkit.bench.devices import Devices
 from saberkit.bench.rails import PROBE_V
-from saberkit.bench.shutdown import shut_down
-from saberkit.bench.signals import SignalGuard
+from saberkit.bench.transcript import Transcript
 from saberkit.clock import Clock
 from saberkit.errors import BenchError, InputError, SaberkitError
-from saberkit.instruments import Ammeter, Generator, Supply, SupplySetup
+from saberkit.instruments import Ammeter, Generator, SupplySetup
 from saberkit.tester import Oscillator
 from saberkit_base.units import format_quantity
 
@@ -68,18 +68,26 @@ def examine(
     Nothing is switched on, and whatever is found on is switched off in order. Nobody is prompted to set
     a manual instrument.
     """
-    devices = Devices(config, clock, attendant, transcript)
-    with lock.claim(config):
-        try:
-            devices.connect()
-            findings = _collect("outputs", _outputs(config, devices, clock, attendant))
-            findings += _collect("tester", _tester(config, devices))
-            for role in config.instruments:
-                findings += _collect(LABELS[role], _instrument(config, devices, role))
-            simulated = None if "tester" in devices.failures else devices.tester.greeting.simulated
-        finally:
-            devices.close()
+    bench = Bench(config, clock=clock, attendant=attendant, transcript=_Forwarding(transcript))
+    config, devices = bench.config, bench.devices
+    with bench.connected():
+        devices.await_connections()
+        findings = _collect("chip", _chip(bench)) + _collect("outputs", _outputs(bench))
+        link = "link" if devices.has_own_link else "tester"
+        findings += _collect(link, _own_link(bench) if devices.has_own_link else _tester(config, devices))
+        for role in config.instruments:
+            findings += _collect(config.label(role), _instrument(bench, role))
+        simulated = None if link in devices.failures else bench.simulated
     return Examination(tuple(findings), simulated)
+
+
+class _Forwarding(Transcript):
+    def __init__(self, record: Callable[[str], None]) -> None:
+        super().__init__()
+        self._record = record
+
+    def __call__(self, line: str) -> None:
+        self._record(line)
 
 
 def _collect(subject: str, notes: Iterable[tuple[Verdict, str]]) -> list[Finding]:
@@ -93,40 +101,38 @@ def _collect(subject: str, notes: Iterable[tuple[Verdict, str]]) -> list[Finding
     return findings
 
 
-def _names(roles: Sequence[str]) -> str:
-    return " and the ".join(LABELS[role] for role in roles)
+def _chip(bench: Bench) -> Notes:
+    name = bench.chip.name  # raises what is wrong with a lab's own file
+    if usercode.is_code(bench.config.chip.profile):
+        yield Verdict.OK, f"{name}, from {bench.config.chip.profile}"
+    if not bench.config.supplies:
+        yield Verdict.WARNING, "with no supplies in the bench file, only a board that powers itself will run"
 
 
-def _outputs(config: BenchConfig, devices: Devices, clock: Clock, attendant: Attendant) -> Notes:
-    remote = [role for role, section in config.instruments.items() if role != "meter" and not section.manual]
+def _outputs(bench: Bench) -> Notes:
+    config, devices = bench.config, bench.devices
+    outputs = [*config.supplies, *(["generator"] if config.generator else [])]
+    labels = {role: config.label(role) for role in outputs if not devices.needs_person(role)}
     states: dict[str, bool] = {}
-    for role in remote:
+    for role, label in labels.items():
         with suppress(SaberkitError):  # the instrument's own finding gives the cause
-            output: Supply | Generator = getattr(devices, role)
-            states[role] = output.output_is_on()
-    unknown = [LABELS[role] for role in remote if role not in states]
-    if found_on := [role for role, on in states.items() if on]:
-        yield Verdict.WARNING, f"found the {_names(found_on)} on, and switched off in order"
-        unknown = _switch_off(config, devices, clock)
-        for output_name in unknown:
-            attendant.warn(
-                f"the state of the {output_name} is UNKNOWN and it may be on. Switch it off by hand"
-            )
+            states[label] = (
+                devices.generator if role == "generator" else devices.supply(role)
+            ).output_is_on()
+    unknown = [label for label in labels.values() if label not in states]
+    if found_on := [label for label, on in states.items() if on]:
+        yield Verdict.WARNING, f"found the {' and the '.join(found_on)} on, and switched off in order"
+        with suppress(BenchError):  # it has warned
+            bench.power_down()
+        unknown = bench.unknown_outputs
     if unknown:
         yield Verdict.FAULT, f"the state of the {' and the '.join(unknown)} is unknown"
-    elif remote:
-        yield Verdict.OK, f"confirmed off: {', '.join(LABELS[role] for role in remote)}"
+    elif labels:
+        yield Verdict.OK, f"confirmed off: {', '.join(labels.values())}"
 
 
-def _switch_off(config: BenchConfig, devices: Devices, clock: Clock) -> list[str]:
-    """Returns the outputs that could not be confirmed off."""
-    signals = SignalGuard()
-    signals.install()
-    try:
-        with signals.held():
-            return list(shut_down(config, devices, clock, release_s=0, drain=False))
-    finally:
-        signals.remove()
+def _own_link(bench: Bench) -> Notes:
+    yield Verdict.OK, f"the chip's own link is open, and its far end is {bench.link.basis}"
 
 
 def _tester(config: BenchConfig, devices: Devices) -> Notes:
@@ -148,7 +154,8 @@ def _tester(config: BenchConfig, devices: Devices) -> Notes:
         )
 
 
-def _instrument(config: BenchConfig, devices: Devices, role: str) -> Notes:
+def _instrument(bench: Bench, role: str) -> Notes:
+    config, devices = bench.config, bench.devices
     if config.instruments[role].manual:
         yield Verdict.WARNING, "worked by hand, so it is not checked, and the kit cannot switch it off"
         return
@@ -158,20 +165,22 @@ def _instrument(config: BenchConfig, devices: Devices, role: str) -> Notes:
         yield from _generator(config, devices.generator)
     elif role == "meter":
         yield from _ammeter(devices.core_ammeter)
+    elif role in config.resources:
+        devices.own(role).configure(config.resources[role].limits)
+        devices.own(role).make_safe()
+        yield Verdict.OK, "it takes its limits, and is safe"
     else:
         yield from _supply(config, devices, role)
 
 
 def _supply(config: BenchConfig, devices: Devices, role: str) -> Notes:
-    limits, supply = config.limits, getattr(devices, role)
-    section: SupplyConfig = getattr(config, role)
-    max_v, max_a = (
-        (limits.core_max_v, limits.core_max_a) if role == "core" else (limits.io_max_v, limits.io_max_a)
-    )
-    supply.configure(SupplySetup(PROBE_V, max_a, max_v, section.remote_sense))
+    section, supply, limits = config.supplies[role], devices.supply(role), config.rail_limits(role)
+    max_v, max_a = limits.max_v, limits.max_a
+    supply.configure(SupplySetup(min(PROBE_V, max_v), max_a, max_v, section.remote_sense))
     yield Verdict.OK, f"channel {section.channel} reads back its limits, {max_v:g} V and {max_a * 1000:g} mA"
     if role == "io":
-        devices.require_two_outputs()
+        devices.require_separate_outputs()
+    if role != "core":
         return
     if (error_v := supply.setting_accuracy.limit(config.chip.nominal_v)) > _COARSE_SUPPLY_V:
         yield (

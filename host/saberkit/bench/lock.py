@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-import tempfile
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,17 +13,23 @@ from saberkit.bench.config import BenchConfig
 from saberkit.errors import BenchError
 
 
+def _lock_folder() -> Path:
+    """The same for every user and every shell, which the folder that `TMPDIR` names is not."""
+    return Path(os.environ["PROGRAMDATA"] if sys.platform == "win32" else "/tmp")
+
+
 def _lock_path(device: str) -> Path:
     # Spellings of one instrument, such as TCPIP:: and tcpip0::, must meet in one lock.
     kind, _, address = device.lower().partition("::")
     name = os.path.realpath(device) if device.startswith("/") else f"{kind.removesuffix('0')}::{address}"
-    return Path(tempfile.gettempdir()) / f"saberkit-{hashlib.sha256(name.encode()).hexdigest()[:16]}.lock"
+    return _lock_folder() / f"saberkit-{hashlib.sha256(name.encode()).hexdigest()[:16]}.lock"
 
 
 @contextmanager
-def claim(config: BenchConfig) -> Iterator[None]:
+def claim(config: BenchConfig, with_tester: bool = True) -> Iterator[None]:
     """Lock the tester and each instrument apart, since two bench files may share some of them."""
-    devices = [config.tester.port, *(s.resource for s in config.instruments.values() if not s.manual)]
+    devices = [section.resource for section in config.instruments.values() if not section.manual]
+    devices += [config.tester.port] * with_tester
     with ExitStack() as locks:
         for path, device in {_lock_path(device): device for device in devices}.items():
             try:

@@ -1,66 +1,68 @@
-"""Switching everything off, in order, whatever state the bench and its links are in."""
+"""Making resources safe, in order, whatever state the bench and its links are in."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Collection, Sequence
+from concurrent.futures import wait
 from contextlib import suppress
+from functools import partial
 
-from saberkit.bench.config import BenchConfig
-from saberkit.bench.devices import LABELS, Devices
+from saberkit.bench.devices import Devices
+from saberkit.bench.lanes import PATIENCE_S, Errand
+from saberkit.bench.order import PINS
+from saberkit.bench.rails import Rail
+from saberkit.bench.resources import Resource
 from saberkit.clock import Clock
-from saberkit.errors import BenchError
-from saberkit.instruments.roles import Generator, Supply
 
 _TRIES = 2
 
 
 def shut_down(
-    config: BenchConfig, devices: Devices, clock: Clock, release_s: float, drain: bool
+    resources: Sequence[Resource],
+    devices: Devices,
+    clock: Clock,
+    release_s: float,
+    given_up: Collection[str] = (),
 ) -> dict[str, str]:
-    """Release the pins, then switch off the generator, the I/O rail and the core rail.
+    """Make `resources` safe, last first. Returns the cause for each role that could not be confirmed so.
 
-    Every step is tried however the earlier ones went. Returns the cause for each output that could
-    not be confirmed off. A tester that does not answer releases its pins by itself after `release_s`.
-    With `drain` the core is set to 0 V first, since nothing on the board discharges an empty socket.
+    Every step is tried however the earlier ones went. An instrument that is slow to answer is left to try
+    on its own thread while the rest go off, and is waited for at the end, unless it was `given_up` before.
+
+    The pins are released before the generator goes off, which parks the clock input. A tester that does not
+    answer releases them by itself after `release_s`, and the rails wait for that.
     """
-    unknown: dict[str, str] = {}
+    began_s = time.monotonic()
+    errands: dict[str, Errand] = {}
+    pins = next((devices.errand(PINS, one.make_safe) for one in resources if one.role == PINS), None)
+    for resource in reversed([one for one in resources if one.role != PINS]):
+        if pins and release_s and isinstance(resource, Rail):
+            if _failure(pins, began_s + release_s):
+                with suppress(Exception):
+                    clock.sleep(release_s)
+            release_s = 0
+        errands[resource.role] = devices.errand(resource.role, partial(_make_safe, resource))
+    if pins:
+        errands[PINS] = pins
+    causes = {
+        role: _failure(errand, began_s + (PATIENCE_S if role in given_up else devices.longest_s(role)))
+        for role, errand in errands.items()
+    }
+    for errand in errands.values():
+        errand.cancel()  # one that has yet to start must not act on a bench that has since come up again
+    if not devices.has_own_link:
+        causes.pop(PINS, None)  # the tester has released them, or never drove them
+    return {role: cause for role, cause in causes.items() if cause}
 
-    def wait(seconds: float) -> None:
+
+def _make_safe(resource: Resource) -> None:
+    for _ in range(_TRIES - 1):
         with suppress(Exception):
-            clock.sleep(seconds)
-
-    def switch_off(role: str, find: Callable[[], Supply | Generator]) -> None:
-        for _ in range(_TRIES):
-            try:
-                output = find()
-                output.set_output(False)
-                if output.output_is_on():
-                    raise BenchError("it says that its output is still on")
-            except Exception as error:  # not even a driver's bug may stop the sequence
-                unknown[LABELS[role]] = str(error) or type(error).__name__
-            else:
-                unknown.pop(LABELS[role], None)
-                wait(output.settling_s)
-                return
-
-    released = _release_pins(devices)
-    if config.generator:
-        switch_off("generator", lambda: devices.generator)
-    if not released:
-        wait(release_s)
-    switch_off("io", lambda: devices.io)
-    if drain:
-        with suppress(Exception):
-            devices.core.set_voltage(0.0)
-            wait(devices.core.settling_s)
-    switch_off("core", lambda: devices.core)
-    return unknown
+            return resource.make_safe()
+    return resource.make_safe()
 
 
-def _release_pins(devices: Devices) -> bool:
-    with suppress(Exception):
-        devices.tester.enable_pins(False)
-        return True
-    with suppress(Exception):
-        devices.tester.reconnect()
-        devices.tester.enable_pins(False)
-        return True
-    return False
+def _failure(errand: Errand, deadline_s: float) -> str | None:
+    if wait([errand], max(0.0, deadline_s - time.monotonic())).not_done:
+        return "it does not answer"
+    error = errand.exception()
+    return None if error is None else str(error) or type(error).__name__

@@ -64,7 +64,11 @@ def _point_out_gaps(plan: "Plan", config: "BenchConfig") -> None:
     """What would spoil the figures, said while there is still time to stop."""
     if plan.temperature_c is None and config.temperature_c is None:
         remark("No temperature is recorded: give --temperature, or temperature_c in the bench file.")
-    if not config.core.remote_sense and any(step.test in ("shmoo", "vmin") for step in plan.steps):
+    if (
+        config.core
+        and not config.core.remote_sense
+        and any(step.test in ("shmoo", "vmin") for step in plan.steps)
+    ):
         remark(
             f"Without remote sense the leads{' and the meter' * bool(config.meter)} leave the pins below the "
             "set voltage, so Fmax will read low and Vmin high. `saberkit power` records the drop."

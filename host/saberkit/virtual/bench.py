@@ -186,6 +186,7 @@ class VirtualBench:
         """Power the chip from ideal sources, without the instruments, to try the tester alone."""
 
         def drive() -> None:
+            assert self.config.io
             for rail, volts in ((self._board.core, core_v), (self._board.io, self.config.io.voltage_v)):
                 rail.drive(SourceState(True, volts, current_limit_a=0.5, remote_sense=True))
                 self._timeline.sleep(0.001)

@@ -57,7 +57,8 @@ def test_a_served_bench_works_from_another_process_and_takes_its_file_away(tmp_p
                 assert "ABUSE: swap-powered on chip 7" in server.stderr.readline()
                 bench.power_down()
                 assert ask({"do": "swap", "chip": "8"}) == {}
-                bench.devices.io.set_output(True)
+                # Behind the bench's back, since it would refuse.
+                bench.devices.io.link.send("OUTP ON,(@1)")
             assert "NEAR MISS, stopped by the board: io-without-core on chip 8" in server.stderr.readline()
         finally:
             server.terminate()

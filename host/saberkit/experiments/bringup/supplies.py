@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from saberkit.bench.rails import PROBE_V, Rail, RailFault
+from saberkit.bench.rails import PROBE_V, Rail, RailFault, RailOverload
 from saberkit.experiments.bringup.trial import Failure, Skipped, Status, Trial
 from saberkit_base.units import format_quantity
 
@@ -35,47 +35,25 @@ def _low_v(trial: Trial) -> float:
     return max(PROBE_V, trial.bench.config.limits.core_min_v)
 
 
-def _gentle_rail(trial: Trial, rail: Rail, remote_sense: bool) -> Rail:
-    bench = trial.bench
-    wanted_a = max(_PROBE_LIMIT_A, 2 * trial.max_idle_a, rail.supply.min_limit_a)
-    return Rail(
-        rail.name,
-        rail.config.model_copy(update={"remote_sense": remote_sense}),
-        rail.supply,
-        rail.ammeter,
-        min(wanted_a, rail.limit_a),
-        bench.wait,
-        bench.config.meter if rail is bench.core else None,
-    )
-
-
 @contextmanager
-def _gently(trial: Trial, remote_sense: bool = False) -> Iterator[None]:
-    """Give the bench low limits for a while, and local sense, which cannot run away."""
+def _gently(trial: Trial, finding: str = "draws too much", remote_sense: bool = False) -> Iterator[None]:
+    """Under a low current limit. A rail that its load holds down is then a finding, and no bench fault."""
     bench = trial.bench
-    bench.power_down()
-    rails = bench.core, bench.io
-    bench.core = _gentle_rail(trial, bench.core, remote_sense)
-    bench.io = _gentle_rail(trial, bench.io, remote_sense=False)
-    try:
-        yield
-    finally:
-        bench.core, bench.io = rails
-    bench.power_down()
+    if not bench.rails:
+        raise Skipped("the bench has no supplies")
+    with bench.current_limited(max(_PROBE_LIMIT_A, 2 * trial.max_idle_a), remote_sense):
+        try:
+            yield
+        except RailOverload as fault:
+            rail = fault.rail
+            said = finding.format(at=f"at {fault.voltage_v:g} V")
+            cause = _SHORTED if finding == "is shorted" else _overdrawn(rail)
+            limit = _amperes(rail.limit_a)
+            raise Failure(f"the {rail.name} rail {said}: it is at its {limit} limit", cause) from fault
 
 
-@contextmanager
-def _unless_limiting(rail: Rail, finding: str, cause: str) -> Iterator[None]:
-    """Tell a rail that is held down by its load from one whose supply is at fault."""
-    try:
-        yield
-    except RailFault as fault:
-        if not rail.supply.is_limiting():
-            raise
-        if rail.supply.output_is_on():
-            rail.supply.set_output(True)  # reads every setting back, in case it was the limit that fell
-        limit = _amperes(rail.limit_a)
-        raise Failure(f"the {rail.name} rail {finding}: it is at its {limit} limit", cause) from fault
+def _overdrawn(rail: Rail) -> str:
+    return _OVERDRAWN.get(rail.name, _OVERDRAWN["core"])
 
 
 def _readings(trial: Trial, rail: Rail, count: int = _READINGS) -> list[float]:
@@ -91,12 +69,10 @@ def _floor_a(rail: Rail) -> float:
 
 def _rise_a(trial: Trial, rail: Rail, *voltages_v: float) -> tuple[float, float]:
     """The first of these voltages at which the rail draws current, or the last, and that current."""
-    rail.supply.set_voltage(0.0)
-    trial.bench.wait(rail.supply.settling_s)
+    rail.zero()
     zero_a = statistics.fmean(_readings(trial, rail))
     for voltage_v in voltages_v:
-        with _unless_limiting(rail, f"draws too much at {voltage_v:g} V", _OVERDRAWN[rail.name]):
-            rail.move_to(voltage_v)
+        rail.move_to(voltage_v)
         rise_a = statistics.fmean(_readings(trial, rail)) - zero_a
         if abs(rise_a) > _floor_a(rail):
             break
@@ -105,11 +81,9 @@ def _rise_a(trial: Trial, rail: Rail, *voltages_v: float) -> tuple[float, float]
 
 def check_shorts(trial: Trial) -> str:
     bench = trial.bench
-    with _gently(trial):
-        with _unless_limiting(bench.core, "is shorted", _SHORTED):
-            bench.power_core(_low_v(trial))
-        with _unless_limiting(bench.io, "is shorted", _SHORTED):
-            bench.io.switch_on(PROBE_V)
+    with _gently(trial, "is shorted"):
+        bench.power_core(_low_v(trial))
+        bench.power_rails(io_v=bench.io.probe_v)
         return f"both rails hold {PROBE_V:g} V within {_amperes(max(bench.core.limit_a, bench.io.limit_a))}"
 
 
@@ -123,7 +97,7 @@ def _require_meter(rail: Rail) -> None:
 def check_core_lead(trial: Trial) -> str:
     """An open core lead is found before the I/O rail rises, so that no interlock has to stop it."""
     bench, nominal_v = trial.bench, trial.bench.config.chip.nominal_v
-    with _gently(trial):
+    with _gently(trial, "draws too much {at}"):
         _require_meter(bench.core)
         bench.power_core(_low_v(trial))
         voltage_v, rise_a = _rise_a(trial, bench.core, _low_v(trial), nominal_v)
@@ -132,8 +106,7 @@ def check_core_lead(trial: Trial) -> str:
             raise Failure(finding, "The meter's leads are the wrong way round.", Status.BENCH_FAULT)
         if rise_a <= _floor_a(bench.core):
             # Nothing drains an empty socket, and a chip may be about to go in.
-            bench.core.supply.set_voltage(0.0)
-            bench.wait(bench.core.supply.settling_s)
+            bench.core.zero()
             raise Failure(
                 f"the core rail draws no current: under {_amperes(_floor_a(bench.core))} at {voltage_v:g} V",
                 "The socket is empty, a core lead or the METER link is off, or a meter's fuse has blown.",
@@ -146,7 +119,7 @@ def check_core_lead(trial: Trial) -> str:
 def check_sense_leads(trial: Trial) -> str:
     """With a sense lead off an SMU sees 0 V. A supply reads right, but the chip leaks more than it should."""
     bench = trial.bench
-    if not bench.config.core.remote_sense:
+    if not (bench.config.core and bench.config.core.remote_sense):
         raise Skipped("the core supply does not use remote sense")
     cause = "A sense lead of the core supply is off, or the two are crossed."
     with _gently(trial, remote_sense=True):
@@ -177,12 +150,13 @@ def _nominal_readings(trial: Trial, remote_sense: bool) -> list[float]:
 
 
 def check_io_lead(trial: Trial) -> str:
-    bench, io_v = trial.bench, trial.bench.config.io.voltage_v
-    with _gently(trial):
+    bench = trial.bench
+    with _gently(trial, "draws too much {at}"):
+        assert bench.config.io
+        io_v = bench.config.io.voltage_v
         _require_meter(bench.io)
-        with _unless_limiting(bench.core, "draws too much", _OVERDRAWN["core"]):
-            bench.power_core(bench.config.chip.nominal_v)
-        bench.io.switch_on(PROBE_V)
+        bench.power_core(bench.config.chip.nominal_v)
+        bench.power_rails(io_v=bench.io.probe_v)
         _, rise_a = _rise_a(trial, bench.io, io_v)
         if rise_a <= _floor_a(bench.io):
             raise Failure(
@@ -194,15 +168,11 @@ def check_io_lead(trial: Trial) -> str:
 
 
 def check_idle_currents(trial: Trial) -> str:
-    """Both rails at their working voltages, with the chip in reset and its clock parked."""
+    """Every rail at its working voltage, with the chip in reset and its clock parked."""
     bench = trial.bench
     with _gently(trial):
-        with _unless_limiting(bench.core, "draws too much", _OVERDRAWN["core"]):
-            bench.power_core(bench.config.chip.nominal_v)
-        with _unless_limiting(bench.io, "draws too much", _OVERDRAWN["I/O"]):
-            bench.io.switch_on(bench.config.io.voltage_v)
         bench.power_up()
-        found = {rail.name: _idle_current(trial, rail) for rail in (bench.core, bench.io)}
+        found = {rail.name: _idle_current(trial, rail) for rail in bench.rails.values()}
     if not any(found.values()):
         raise Skipped(f"neither rail is at its limit, but no meter can resolve {_amperes(trial.max_idle_a)}")
     return ", ".join(f"{name} {current or 'too small for its meter'}" for name, current in found.items())
@@ -210,12 +180,12 @@ def check_idle_currents(trial: Trial) -> str:
 
 def _idle_current(trial: Trial, rail: Rail) -> str | None:
     current_a = statistics.fmean(_readings(trial, rail))
-    trial.bench.tester.ping()
+    trial.bench.keep_alive()
     error_a = rail.safe_range.accuracy.limit(current_a)
     if current_a - error_a > trial.max_idle_a:
         raise Failure(
             f"the {rail.name} rail draws {_amperes(current_a)} when idle, over {_amperes(trial.max_idle_a)}",
-            f"{_OVERDRAWN[rail.name]} If this is normal for your chip, raise --max-idle.",
+            f"{_overdrawn(rail)} If this is normal for your chip, raise --max-idle.",
         )
     return (
         f"{_amperes(current_a)} ± {format_quantity(error_a, 'A', 2)}" if error_a < trial.max_idle_a else None

@@ -76,8 +76,8 @@ class Trial:
         """Refuse, before anything is switched on, what a later check would."""
         bench, config = self.bench, self.bench.config
         bench.power_down()
-        for rail, max_v in ((bench.core, config.limits.core_max_v), (bench.io, config.limits.io_max_v)):
+        for rail in bench.rails.values():
             if not rail.config.manual:
-                rail.configure(max_v)
+                rail.configure()
         if config.generator:
             bench.clk2.check(config.chip.safe_freq_hz)
