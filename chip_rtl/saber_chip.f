@@ -3,6 +3,8 @@ rtl/cells/generic/saber_clock_gate.sv
 rtl/cells/generic/saber_ram.sv
 rtl/common/saber_assert.sv
 rtl/common/saber_assert_steady.sv
+rtl/common/saber_sync.sv
+rtl/common/saber_reset_sync.sv
 rtl/multipliers/saber_signed_secret.sv
 rtl/multipliers/saber_kara_pkg.sv
 rtl/multipliers/saber_kara_operands.sv

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Puts Verilator in the virtual environment $1: from conda-forge (with Yosys, for `saberkit estimate`),
+# Puts Verilator in the virtual environment $1: from conda-forge (with Yosys and Icarus),
 # else from the system's package manager. Finding neither is not an error: sim:model needs no compiler.
 set -u
 venv=$(cd "$1" && pwd)
@@ -7,11 +7,11 @@ venv=$(cd "$1" && pwd)
 from_conda() {
     conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
     "$conda" create --yes --quiet --prefix "$venv/eda" --override-channels --channel conda-forge \
-        'verilator=5.052' 'yosys=0.69' || return 1
+        'verilator=5.052' 'yosys=0.69' 'iverilog=13' || return 1
     # conda-forge's Verilator names compilers that only an activated environment has on its PATH.
     rules=$venv/eda/share/verilator/include/verilated.mk
     sed -E 's/^AR = .*/AR = ar/; s/^(CXX|LINK) = .*/\1 = c++/' "$rules" >"$rules.new" && mv "$rules.new" "$rules"
-    for tool in verilator yosys yosys-abc; do
+    for tool in verilator yosys yosys-abc iverilog vvp; do
         ln -sf "$venv/eda/bin/$tool" "$venv/bin/$tool"
     done
 }

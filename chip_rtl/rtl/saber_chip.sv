@@ -5,7 +5,8 @@ module saber_chip
   import saber_memory_pkg::*;
 #(
     parameter int Core        = 0,    // 0 schoolbook, 1 wide, 2 toomcook, 3 karatsuba
-    parameter bit ClockGating = 1'b1  // 0 lets every clock run free, with the same results
+    parameter bit ClockGating = 1'b1, // 0 holds every clock gate open, with the same results
+    parameter bit Fpga        = 1'b0  // says in the identity word that this is no silicon
 ) (
     input  logic clk1,  // serial clock
     input  logic clk2,  // core and memory clock
@@ -31,9 +32,16 @@ module saber_chip
 
   localparam int BusWords = is_fast(Core) ? Banks : 1;
 
-  logic test_en;
+  // Every reset below here is asynchronous and active low. The serial port takes the pad's, because
+  // the first clk1 edge after it already counts: its release is timed at the pin, like the data.
+  // `awake` is `rst_n` again, for logic that takes it as a level.
+  logic pad_rst_n, rst_n, awake, gates_open, test_en;
 
-  assign test_en = !ClockGating;
+  assign pad_rst_n = !rst;
+  assign test_en = gates_open || !ClockGating;
+
+  saber_reset_sync u_reset (.clk_i(clk2), .rst_ni(pad_rst_n), .release_i(1'b1), .rst_no(rst_n));
+  saber_reset_sync u_awake (.clk_i(clk2), .rst_ni(pad_rst_n), .release_i(1'b1), .rst_no(awake));
 
   logic running, core_rst_n, xof_claimed, multiplying;
   access_t host_access, sequencer_access;
@@ -46,25 +54,30 @@ module saber_chip
   logic [Clients-1:0] grant;
   word_t [BusWords-1:0] wdata, rdata[1:Clients-1];
 
-  saber_serial u_serial (
+  saber_serial #(
+      .Core(Core),
+      .Fpga(Fpga)
+  ) u_serial (
       .clk1_i(clk1),
-      .clk2_i(clk2),
-      .rst_i(rst),
-      .test_en_i(test_en),
+      .rst_ni(pad_rst_n),
       .mode_i({lad2, lad1}),
       .addr_i(addr),
       .din_i(din),
       .addr_ready_i(addr_ready),
-      .we_i(we),
       .dout_o(dout),
+      .clk2_i(clk2),
+      .awake_i(awake),
+      .we_i(we),
+      .gates_open_o(gates_open),
       .access_o(host_access),
       .rdata_i(word)
   );
 
   saber_sequencer u_sequencer (
       .clk_i(clk2),
-      .rst_i(rst),
+      .rst_ni(rst_n),
       .test_en_i(test_en),
+      .awake_i(awake),
       .start_i(start),
       .cont_i(cont),
       .op_i({crypto_op_3, crypto_op_2, crypto_op_1}),
@@ -82,10 +95,9 @@ module saber_chip
       .multiplying_i(multiplying)
   );
 
-  saber_memory #(
-      .BusWords   (BusWords)
-  ) u_memory (
+  saber_memory #(.BusWords(BusWords)) u_memory (
       .clk_i(clk2),
+      .rst_ni(rst_n),
       .test_en_i(test_en),
       .running_i(running),
       .host_i(host_access),
@@ -98,8 +110,8 @@ module saber_chip
   );
 
   saber_datapath #(
-      .Core       (Core),
-      .BusWords   (BusWords)
+      .Core    (Core),
+      .BusWords(BusWords)
   ) u_datapath (
       .clk_i(clk2),
       .rst_ni(core_rst_n),

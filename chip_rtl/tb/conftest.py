@@ -31,7 +31,7 @@ def run_bench(need, tmp_path, monkeypatch):
             sources=[visible, *pins.sources()],
             hdl_toplevel=top,
             parameters=parameters,
-            build_args=["--no-public-flat-rw", "--x-initial", "unique"],
+            build_args=["--no-public-flat-rw", "--assert", "--x-initial", "unique"],
             build_dir=tmp_path,
         )
         results = runner.test(bench, top, plusargs=["+verilator+rand+reset+2", "+verilator+seed+1"])

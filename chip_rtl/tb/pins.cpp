@@ -54,6 +54,7 @@ void power_up(int seed, unsigned pins) {
   gates.clear();
   context = std::make_unique<VerilatedContext>();
   context->threads(1);
+  context->fatalOnError(false);  // pins.py asks for the count
   context->randReset(2);
   context->randSeed(seed);
   chip = std::make_unique<Vsaber_chip>(context.get());
@@ -84,6 +85,7 @@ int wait_done(unsigned pins, int limit) {
   return -1;
 }
 
+int failed_assertions() { return context->errorCount(); }
 int gate_count() { return static_cast<int>(gates.size()); }
 const char* gate_path(int gate) { return gates[gate].path.c_str(); }
 uint64_t gate_edges(int gate) { return gates[gate].edges; }

@@ -1,4 +1,7 @@
-"""Drives the Verilated chip through its 16 pins, by the sequences of docs/chip-interface.md."""
+"""Drives the Verilated chip through its 16 pins, by the sequences of docs/chip-interface.md.
+
+It reads that page independently of the host's own sequences, and orders the pins as the pin traces do.
+"""
 
 import ctypes
 import os
@@ -17,10 +20,12 @@ FILE_LIST = TB.parent / "saber_chip.f"
 RST, START, WE, CONT, ADDR, ADDR_READY, DIN, LAD1, LAD2, OP_1, OP_2, OP_3 = (2048 >> n for n in range(12))
 DOUT, DONE = 1, 2
 READ = LAD1 | LAD2
+OPEN_GATES_KEY = int.from_bytes(b"OPEN", "little")
 
 
-def sources():
-    return [FILE_LIST.parent / name for name in FILE_LIST.read_text().split()]
+def sources(cells="generic"):
+    names = FILE_LIST.read_text().replace("cells/generic/", f"cells/{cells}/").split()
+    return [FILE_LIST.parent / name for name in names]
 
 
 @cache
@@ -28,7 +33,7 @@ def build(verilator, core, clock_gating=True):
     """The library for one core. It is kept in the kit's cache, for all tests and workers to share."""
     files = [*sources(), TB / "gate_probe.sv", TB / "pins.cpp"]
     options = [
-        *("--cc", "--exe", "--build", "--top-module", "saber_chip", "-o", "pins.so"),
+        *("--cc", "--exe", "--build", "--assert", "--top-module", "saber_chip", "-o", "pins.so"),
         *(f"-GCore={CORES.index(core)}", f"-GClockGating=1'b{clock_gating:d}"),
         *("--x-initial", "unique", "--x-assign", "unique", "--output-split", "0"),
         *("-CFLAGS", "-fPIC -fvisibility-inlines-hidden", "-LDFLAGS", "-shared -Wl,-Bsymbolic"),
@@ -75,6 +80,7 @@ class Chip:
     def _play(self, rows, *edges):
         rows = np.array(rows, np.uint16)
         self._library.play(rows.ctypes.data_as(ctypes.c_void_p), len(rows), *edges)
+        assert not self._library.failed_assertions(), "the output names the RTL's assertion"
         return rows
 
     def play(self, rows):
@@ -87,17 +93,25 @@ class Chip:
 
     def wait_done(self, pins=0, limit=60_000):
         edges = self._library.wait_done(pins, limit)
+        assert not self._library.failed_assertions(), "the output names the RTL's assertion"
         assert edges > 0, "done never rose"
         return edges
 
     def reset(self):
         self.play([RST, 0])
 
+    def open_gates(self, key=OPEN_GATES_KEY):
+        self.play([*shift_data(key)[:32], DIN, 0, 0])
+
+    def identity(self):
+        """What a read gives before any address has been latched."""
+        return word_of(self.play([0, *[READ] * 67, 0])[4:68])
+
     def write(self, segment):
         rows = []
         for address, word in enumerate(segment.words, segment.address):
             rows += [*shift_data(word), *shift_address(address), ADDR_READY, WE, 0]
-        self.play(rows)
+        self.play([*rows, 0])  # the last word lands on the third clk2 edge of `we`
 
     def read(self, address, count=1):
         rows = []

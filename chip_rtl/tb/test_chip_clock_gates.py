@@ -1,7 +1,7 @@
 """Counts the edges behind every clock gate."""
 
 import pytest
-from pins import START, op_pins
+from pins import OPEN_GATES_KEY, START, op_pins
 
 from saberkit.chip import Segment, Target
 from saberkit.chip.cycles import cycles
@@ -41,7 +41,6 @@ def test_nothing_is_clocked_while_idle_done_or_shifting(power_up, core):
 def test_a_host_write_clocks_one_bank_only(power_up, core, bank):
     chip = power_up(core)
     chip.reset()
-    chip.write(Segment(513, (0,)))
     edges = edges_during(chip, lambda: chip.write(Segment(513, (1,))))
     assert {block for block in BLOCKS if edges[block]} == {bank}
 
@@ -90,10 +89,47 @@ def test_every_gate_sees_the_same_edges_for_any_data(power_up, core):
     assert counts[0] == counts[1]
 
 
+def open_gates(chip):
+    before = chip.gate_edges()
+    chip.hold(0, 100)
+    return {count - before[path] == 100 for path, count in chip.gate_edges().items()}
+
+
 @every_core
-def test_free_running_clocks_give_the_same_results(power_up, core):
-    chip = power_up(core, clock_gating=False)
-    for op in OPERATIONS:
-        assert chip.check(Target().official_job(op, 0)) == cycles(core, SABER, op)
-    chip.check(program_job("pack"))
-    assert set(edges_during(chip, lambda: chip.hold(0, 100)).values()) == {100}
+def test_the_key_opens_every_gate_until_reset_with_the_same_results(power_up, core):
+    chip = power_up(core)
+    for job in [*(Target().official_job(op, 0) for op in OPERATIONS), program_job("pack")]:
+        gated_cycles = chip.check(job)
+        chip.reset()
+        assert open_gates(chip) == {False}
+        chip.open_gates()
+        assert open_gates(chip) == {True}
+        chip.load(job)
+        assert chip.run(job.opcode) == gated_cycles
+        assert chip.results(job) == job.expected
+        assert open_gates(chip) == {True}
+
+
+def test_only_the_whole_key_opens_the_gates(power_up):
+    chip = power_up()
+    chip.reset()
+    for bit in range(32):
+        chip.open_gates(OPEN_GATES_KEY ^ 1 << bit)
+    chip.write(Segment(0, (OPEN_GATES_KEY << 32 | OPEN_GATES_KEY,)))
+    assert open_gates(chip) == {False}
+
+
+def test_a_chip_built_without_gating_has_every_gate_open(power_up):
+    chip = power_up("toomcook", clock_gating=False)
+    assert chip.check(Target().official_job("decaps", 0)) == cycles("toomcook", SABER, "decaps")
+    assert open_gates(chip) == {True}
+
+
+@every_core
+def test_the_identity_names_the_core_and_says_whether_the_gates_are_open(power_up, core):
+    chip = power_up(core)
+    chip.before = chip.after = 0  # it needs no clk2
+    chip.reset()
+    assert chip.identity() == 0x5ABE1200 + CORES.index(core)
+    chip.open_gates()
+    assert chip.identity() == 0x5ABE1208 + CORES.index(core)

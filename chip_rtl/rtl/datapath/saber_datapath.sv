@@ -9,8 +9,8 @@ module saber_datapath
   import saber_isa_pkg::*;
   import saber_memory_pkg::*;
 #(
-    parameter int Core        = CoreSchoolbook,
-    parameter int BusWords    = 1
+    parameter int Core     = CoreSchoolbook,
+    parameter int BusWords = 1
 ) (
     input  logic                 clk_i,
     input  logic                 rst_ni,
@@ -49,8 +49,7 @@ module saber_datapath
   secret_t [SecretLanes-1:0] sec;
   logic [Lanes-1:0][7:0] bytes;
 
-  // Between operations the units have no clock, so whatever state power-up or an abort leaves in
-  // them is inert until the next operation's reset.
+  // Between operations the units have no clock, and the sequencer holds them in reset.
   logic clk;
 
   saber_clock_gate u_gate (.clk_i, .test_en_i, .en_i(running_i), .clk_o(clk));
@@ -114,7 +113,7 @@ module saber_datapath
   );
 
   saber_multiplier #(
-      .Core       (Core)
+      .Core(Core)
   ) u_multiplier (
       .clk_i(clk),
       .rst_ni,
@@ -133,9 +132,9 @@ module saber_datapath
   );
 
   saber_finisher #(
-      .BusWords   (BusWords),
-      .Lanes      (Lanes),
-      .RingWords  (OperandRingWords)
+      .BusWords (BusWords),
+      .Lanes    (Lanes),
+      .RingWords(OperandRingWords)
   ) u_finisher (
       .clk_i(clk),
       .rst_ni,
@@ -160,6 +159,13 @@ module saber_datapath
       .bytes_valid_i(bytes_valid),
       .bytes_ready_o(bytes_ready),
       .bytes_i(bytes)
+  );
+
+  saber_assert u_one_unit_takes_the_hash (
+      .clk_i, .rst_ni, .holds_i(!(feeder_wants_xof && finisher_wants_xof))
+  );
+  saber_assert_steady #(.Width($bits({res_valid, res}))) u_result_waits (
+      .clk_i, .rst_ni, .hold_i(res_valid && !res_ready), .value_i({res_valid, res})
   );
 
 endmodule

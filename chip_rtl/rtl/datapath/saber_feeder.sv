@@ -44,7 +44,7 @@ module saber_feeder
 
   logic clk, public_busy, public_valid, secret_busy, unused_wanted, unused_ready;
   logic [1:0] unused_last;
-  logic fives_q, to_finisher_q;
+  logic last_q, fives_q, to_finisher_q;
   width_t width_q;
   logic [Lanes*CoeffBits-1:0] bits;
   secret_t [SecretLanes-1:0] nibbles;
@@ -56,7 +56,7 @@ module saber_feeder
   always_ff @(posedge clk) begin
     if (start_i) begin
       width_q <= cmd_i.width;
-      pub_last_o <= cmd_i.last;
+      last_q <= cmd_i.last;
       fives_q <= cmd_i.fives;
       to_finisher_q <= cmd_i.to_finisher;
     end
@@ -89,6 +89,7 @@ module saber_feeder
       .data_o(bits)
   );
 
+  assign pub_last_o = last_q;
   assign pub_valid_o = public_valid && !to_finisher_q;
   assign bytes_valid_o = public_valid && to_finisher_q;
   assign bytes_o = to_finisher_q ? bits[8*Lanes-1:0] : '0;
@@ -135,5 +136,11 @@ module saber_feeder
     five = fives_q ? big & (nibbles >> 1 | nibbles) : '0;
     sec_o = nibbles & ~(big | big << 1) | five;
   end
+
+  saber_assert u_starts_while_free (.clk_i, .rst_ni, .holds_i(!(start_i && busy_o)));
+  saber_assert_steady u_last_steady (.clk_i, .rst_ni, .hold_i(busy_o), .value_i(pub_last_o));
+  saber_assert_steady #(.Width($bits({pub_valid_o, pub_o}))) u_public_waits (
+      .clk_i, .rst_ni, .hold_i(pub_valid_o && !pub_ready_i), .value_i({pub_valid_o, pub_o})
+  );
 
 endmodule

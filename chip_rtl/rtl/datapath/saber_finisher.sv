@@ -8,9 +8,9 @@ module saber_finisher
   import saber_isa_pkg::*;
   import saber_memory_pkg::*;
 #(
-    parameter int BusWords    = 1,
-    parameter int Lanes       = 8,
-    parameter int RingWords   = 8
+    parameter int BusWords  = 1,
+    parameter int Lanes     = 8,
+    parameter int RingWords = 8
 ) (
     input  logic                  clk_i,
     input  logic                  rst_ni,
@@ -42,13 +42,14 @@ module saber_finisher
   logic clk, reading, operand_valid, writer_ready, step, unused_last;
   logic [Lanes*CoeffBits-1:0] bits;
 
-  op_e op_q;
-  width_t operand_width_q, result_width_q;  // an operand of width 0 is absent
-  logic draining_q;  // the multiplier owes part of a polynomial
-  logic [$clog2(Beats)-1:0] beat_q;
-  logic differ_q;  // the verdict of the last verify
-  logic staged_q;
-  coeff_t [Lanes-1:0] operand, sum, value, value_q;
+  op_e op_d, op_q;
+  width_t operand_width_d, operand_width_q;  // an operand of width 0 is absent
+  width_t result_width_d, result_width_q;
+  logic draining_d, draining_q;  // the multiplier owes part of a polynomial
+  logic [$clog2(Beats)-1:0] beat_d, beat_q;
+  logic differ_d, differ_q;  // the verdict of the last verify
+  logic staged_d, staged_q;
+  coeff_t [Lanes-1:0] operand, sum, value_d, value_q;
   secret_t [Lanes-1:0] secret;
 
   assign busy_o = reading || draining_q || staged_q || pending_o.busy;
@@ -145,13 +146,34 @@ module saber_finisher
   // Select reads both operands in full, so neither time nor addresses give the verdict away.
   always_comb begin
     for (int i = 0; i < Lanes; i++) begin
-      value[i] = sum[i];
+      value_d[i] = sum[i];
       case (op_q)
-        OpCopy: value[i][12:5] = operand[i][12:5];
-        OpSelect: value[i][12:5] = differ_q ? bytes_i[i] : operand[i][12:5];
-        OpSample: value[i][12:9] = secret[i];
+        OpCopy: value_d[i][12:5] = operand[i][12:5];
+        OpSelect: value_d[i][12:5] = differ_q ? bytes_i[i] : operand[i][12:5];
+        OpSample: value_d[i][12:9] = secret[i];
         default: ;
       endcase
+    end
+  end
+
+  assign staged_d = (step && op_q != OpVerify) || (staged_q && !writer_ready);
+
+  always_comb begin
+    op_d = op_q;
+    operand_width_d = operand_width_q;
+    result_width_d = result_width_q;
+    draining_d = draining_q;
+    beat_d = beat_q;
+    differ_d = differ_q;
+    if (start_i) begin
+      op_d = cmd_i.op;
+      operand_width_d = cmd_i.operand_width;
+      result_width_d = cmd_i.result_width;
+      draining_d = drains(cmd_i.op);
+      if (cmd_i.op == OpVerify) differ_d = 1'b0;
+    end else if (step) begin
+      if (draining_q) {draining_d, beat_d} = {1'b1, beat_q} + 1'b1;
+      if (op_q == OpVerify) differ_d = differ_q | (bits[8*Lanes-1:0] != bytes_i);
     end
   end
 
@@ -165,22 +187,18 @@ module saber_finisher
       differ_q <= 1'b0;
       staged_q <= 1'b0;
     end else begin
-      if (start_i) begin
-        op_q <= cmd_i.op;
-        operand_width_q <= cmd_i.operand_width;
-        result_width_q <= cmd_i.result_width;
-        draining_q <= drains(cmd_i.op);
-        if (cmd_i.op == OpVerify) differ_q <= 1'b0;
-      end else if (step) begin
-        if (draining_q) {draining_q, beat_q} <= {1'b1, beat_q} + 1'b1;
-        if (op_q == OpVerify) differ_q <= differ_q | (bits[8*Lanes-1:0] != bytes_i);
-      end
-      staged_q <= (step && op_q != OpVerify) || (staged_q && !writer_ready);
+      op_q <= op_d;
+      operand_width_q <= operand_width_d;
+      result_width_q <= result_width_d;
+      draining_q <= draining_d;
+      beat_q <= beat_d;
+      differ_q <= differ_d;
+      staged_q <= staged_d;
     end
   end
 
   always_ff @(posedge clk) begin
-    if (step && op_q != OpVerify) value_q <= value;
+    if (step && op_q != OpVerify) value_q <= value_d;
   end
 
   saber_writer #(
@@ -201,5 +219,7 @@ module saber_finisher
       .grant_i(write_grant_i),
       .wdata_o
   );
+
+  saber_assert u_starts_while_free (.clk_i, .rst_ni, .holds_i(!(start_i && busy_o)));
 
 endmodule

@@ -20,22 +20,22 @@ module saber_keccak
 
   localparam logic [4:0] LastRound = 5'(24 - RoundsPerCycle);
 
-  logic clk_state, busy_q;
-  logic [4:0] round_q;
+  logic clk_state, busy_d, busy_q;
+  logic [4:0] round_d, round_q;
   word_t state_q[25], absorbed[25], once[25], state_d[25];
 
   assign busy_o  = busy_q;
   assign ready_o = !busy_q || round_q == LastRound;
+  assign busy_d  = !ready_o || start_i;
+  assign round_d = ready_o ? '0 : round_q + 5'(RoundsPerCycle);
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) begin
       busy_q  <= 1'b0;
       round_q <= '0;
-    end else if (ready_o) begin
-      busy_q  <= start_i;
-      round_q <= '0;
     end else begin
-      round_q <= round_q + 5'(RoundsPerCycle);
+      busy_q  <= busy_d;
+      round_q <= round_d;
     end
   end
 
@@ -61,5 +61,15 @@ module saber_keccak
   always_comb begin
     for (int i = 0; i < 21; i++) state_o[i] = state_q[i];
   end
+
+  logic absorbing;
+
+  always_comb begin
+    absorbing = restart_i;
+    for (int i = 0; i < 21; i++) absorbing |= |block_i[i];
+  end
+
+  saber_assert u_starts_while_ready (.clk_i, .rst_ni, .holds_i(!start_i || ready_o));
+  saber_assert u_absorbs_in_first_round (.clk_i, .rst_ni, .holds_i(!absorbing || round_q == '0));
 
 endmodule

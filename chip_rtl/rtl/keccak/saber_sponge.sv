@@ -38,19 +38,19 @@ module saber_sponge
   logic clk;
 
   // The command in hand.
-  hash_e kind_q;
-  logic closing_q;
-  block_t output_blocks_q;
+  hash_e kind_d, kind_q;
+  logic closing_d, closing_q;
+  block_t output_blocks_d, output_blocks_q;
 
   // The block in Keccak's first round.
-  hash_e block_kind_q;
-  lanes_t block_lanes_q;
-  logic block_padded_q, restart_q;
+  hash_e block_kind_d, block_kind_q;
+  lanes_t block_lanes_d, block_lanes_q;
+  logic block_padded_d, block_padded_q, restart_d, restart_q;
 
-  logic midway_q;  // part of this message is in the state
-  addr_t wanted_q;  // output words not yet in the buffer
-  lanes_t unread_q;  // output words in the buffer
-  lanes_t lane_q;  // next to be written or read
+  logic midway_d, midway_q;  // part of this message is in the state
+  addr_t wanted_d, wanted_q;  // output words not yet in the buffer
+  lanes_t unread_d, unread_q;  // output words in the buffer
+  lanes_t lane_d, lane_q;  // next to be written or read
   word_t buffer_q[MaxRate], block[MaxRate], state[MaxRate];
 
   logic reading, word_valid, word_ready, word_last, permuting, keccak_ready;
@@ -110,6 +110,35 @@ module saber_sponge
       .clk_o(clk)
   );
 
+  assign kind_d = start_i ? cmd_i.kind : kind_q;
+  assign output_blocks_d = start_i ? cmd_i.output_blocks : output_blocks_q;
+  assign block_kind_d = absorb ? kind_q : block_kind_q;
+  assign block_lanes_d = absorb ? lane_q + lanes_t'(push) : '0;
+  assign block_padded_d = absorb && pad;
+  assign restart_d = absorb && !midway_q;
+  assign midway_d = absorb ? !pad : midway_q;
+
+  always_comb begin
+    closing_d = start_i ? cmd_i.last : closing_q;
+    wanted_d = wanted_q;
+    unread_d = unread_q;
+    lane_d = lane_q;
+    if (absorb && pad) begin
+      closing_d = 1'b0;
+      wanted_d  = {output_blocks_q, 2'b00};
+    end
+
+    if (refill) begin
+      unread_d = more_blocks ? output_rate : lanes_t'(wanted_q);
+      wanted_d = more_blocks ? wanted_q - addr_t'(output_rate) : '0;
+    end else if (pop) begin
+      unread_d = unread_q - 1'b1;
+    end
+
+    if (absorb || (pop && unread_q == 5'd1)) lane_d = '0;
+    else if (push || pop) lane_d = lane_q + 1'b1;
+  end
+
   always_ff @(posedge clk or negedge rst_ni) begin
     if (!rst_ni) begin
       kind_q <= Sha3_256;
@@ -124,33 +153,17 @@ module saber_sponge
       unread_q <= '0;
       lane_q <= '0;
     end else begin
-      if (start_i) begin
-        kind_q <= cmd_i.kind;
-        closing_q <= cmd_i.last;
-        output_blocks_q <= cmd_i.output_blocks;
-      end
-
-      block_lanes_q <= absorb ? lane_q + lanes_t'(push) : '0;
-      block_padded_q <= absorb && pad;
-      restart_q <= absorb && !midway_q;
-      if (absorb) begin
-        block_kind_q <= kind_q;
-        midway_q <= !pad;
-        if (pad) begin
-          closing_q <= 1'b0;
-          wanted_q  <= {output_blocks_q, 2'b00};
-        end
-      end
-
-      if (refill) begin
-        unread_q <= more_blocks ? output_rate : lanes_t'(wanted_q);
-        wanted_q <= more_blocks ? wanted_q - addr_t'(output_rate) : '0;
-      end else if (pop) begin
-        unread_q <= unread_q - 1'b1;
-      end
-
-      if (absorb || (pop && unread_q == 5'd1)) lane_q <= '0;
-      else if (push || pop) lane_q <= lane_q + 1'b1;
+      kind_q <= kind_d;
+      closing_q <= closing_d;
+      output_blocks_q <= output_blocks_d;
+      block_kind_q <= block_kind_d;
+      block_lanes_q <= block_lanes_d;
+      block_padded_q <= block_padded_d;
+      restart_q <= restart_d;
+      midway_q <= midway_d;
+      wanted_q <= wanted_d;
+      unread_q <= unread_d;
+      lane_q <= lane_d;
     end
   end
 
@@ -183,6 +196,11 @@ module saber_sponge
       .restart_i(restart_q),
       .block_i(block),
       .state_o(state)
+  );
+
+  saber_assert u_starts_while_free (.clk_i, .rst_ni, .holds_i(!(start_i && busy_o)));
+  saber_assert_steady #(.Width(1 + WordBits)) u_output_waits (
+      .clk_i, .rst_ni, .hold_i(xof_valid_o && !xof_ready_i), .value_i({xof_valid_o, xof_o})
   );
 
 endmodule

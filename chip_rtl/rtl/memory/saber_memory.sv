@@ -12,6 +12,7 @@ module saber_memory
     parameter int BusWords = 1
 ) (
     input  logic                 clk_i,
+    input  logic                 rst_ni,     // for the assertions alone
     input  logic                 test_en_i,  // opens every clock gate
     input  logic                 running_i,  // else the host owns the memory
     input  access_t              host_i,
@@ -36,8 +37,6 @@ module saber_memory
     return 8'(Wide ? address >> 2 : address);
   endfunction
 
-  // The host's asynchronous pins reach only the banks' enables: this choice of address and data
-  // must not depend on them.
   logic streaming;
   logic [Banks-1:0] stream_en, stream_write;
   row_t stream_row[Banks];
@@ -68,7 +67,7 @@ module saber_memory
   access_t single;
   word_t bank_rdata[Banks];
 
-  assign single = running_i ? sequencer_i : host_i;
+  assign single = running_i || sequencer_i.valid ? sequencer_i : host_i;
 
   for (genvar b = 0; b < Banks; b++) begin : g_bank
     logic en, clk_bank;
@@ -92,9 +91,10 @@ module saber_memory
 
   // Each output follows the bank of its last read, not of its present address.
   logic clk_select, single_read;
-  bank_t single_bank_q;
+  bank_t single_bank_d, single_bank_q;
 
   assign single_read = single.valid && !single.write;
+  assign single_bank_d = bank_of(single.addr);
 
   saber_clock_gate u_gate (
       .clk_i,
@@ -104,7 +104,7 @@ module saber_memory
   );
 
   always_ff @(posedge clk_select) begin
-    if (single_read) single_bank_q <= bank_of(single.addr);
+    if (single_read) single_bank_q <= single_bank_d;
   end
 
   assign word_o = bank_rdata[single_bank_q];
@@ -113,14 +113,29 @@ module saber_memory
     if (Wide) begin : g_row
       assign rdata_o[c] = {bank_rdata[3], bank_rdata[2], bank_rdata[1], bank_rdata[0]};
     end else begin : g_word
-      bank_t bank_q;
+      bank_t bank_d, bank_q;
+
+      assign bank_d = bank_of(request_i[c].addr);
 
       always_ff @(posedge clk_select) begin
-        if (grant_o[c]) bank_q <= bank_of(request_i[c].addr);
+        if (grant_o[c]) bank_q <= bank_d;
       end
 
       assign rdata_o[c] = bank_rdata[bank_q];
     end
   end
+
+  for (genvar c = 1; c < Clients; c++) begin : g_later
+    for (genvar d = 0; d < c; d++) begin : g_earlier
+      saber_assert u_one_client_a_bank (
+          .clk_i,
+          .rst_ni,
+          .holds_i(!(grant_o[c] && request_i[d].valid &&
+                     (Wide || bank_of(request_i[c].addr) == bank_of(request_i[d].addr))))
+      );
+    end
+  end
+
+  saber_assert u_single_word_goes_alone (.clk_i, .rst_ni, .holds_i(!(single.valid && |grant_o)));
 
 endmodule

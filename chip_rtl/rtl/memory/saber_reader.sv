@@ -40,9 +40,9 @@ module saber_reader
   // Positions in the ring, in bits. The top bit tells a full ring from an empty one.
   typedef logic [$clog2(RingBits):0] position_t;
 
-  addr_t addr_q, words_left_q;
-  position_t asked_q, filled_q, taken_q, beat_bits, asked_bits;
-  logic xof_q, behind_q, arriving_q;
+  addr_t addr_d, addr_q, words_left_d, words_left_q;
+  position_t asked_d, asked_q, filled_d, filled_q, taken_d, taken_q, beat_bits, asked_bits;
+  logic xof_d, xof_q, behind_d, behind_q, arriving_q;
   logic xof, more, unwritten, xof_push;
   word_t [RingWords-1:0] ring_q;
 
@@ -64,6 +64,32 @@ module saber_reader
   assign valid_o = busy_o && position_t'(filled_q - taken_q) >= beat_bits;
   assign last_o = !more && asked_bits == beat_bits;
 
+  // The writer is idle for a cycle between commands, so a later one is never waited for.
+  assign behind_d = pending_i.busy && (start_i || behind_q);
+  assign taken_d = valid_o && ready_i ? taken_q + beat_bits : taken_q;
+
+  always_comb begin
+    addr_d = addr_q;
+    words_left_d = words_left_q;
+    xof_d = xof_q;
+    asked_d = asked_q;
+    filled_d = filled_q;
+    if (start_i) begin
+      addr_d = {span_i.addr, 2'b00};
+      words_left_d = {span_i.count, 2'b00};
+      xof_d = span_i.xof;
+    end else if (grant_i) begin
+      addr_d = addr_q + addr_t'(BusWords);
+      words_left_d = words_left_q - addr_t'(BusWords);
+      asked_d = asked_q + position_t'(BusWords * WordBits);
+    end else if (xof_push) begin
+      words_left_d = words_left_q - 1'b1;
+      asked_d = asked_q + position_t'(WordBits);
+    end
+    if (arriving_q) filled_d = filled_q + position_t'(BusWords * WordBits);
+    else if (xof_push) filled_d = filled_q + position_t'(WordBits);
+  end
+
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) begin
       words_left_q <= '0;
@@ -75,24 +101,14 @@ module saber_reader
       behind_q <= 1'b0;
       arriving_q <= 1'b0;
     end else begin
+      words_left_q <= words_left_d;
+      asked_q <= asked_d;
+      filled_q <= filled_d;
+      taken_q <= taken_d;
+      addr_q <= addr_d;
+      xof_q <= xof_d;
+      behind_q <= behind_d;
       arriving_q <= grant_i;
-      // The writer is idle for a cycle between commands, so a later one is never waited for.
-      behind_q <= pending_i.busy && (start_i || behind_q);
-      if (start_i) begin
-        addr_q <= {span_i.addr, 2'b00};
-        words_left_q <= {span_i.count, 2'b00};
-        xof_q <= span_i.xof;
-      end else if (grant_i) begin
-        addr_q <= addr_q + addr_t'(BusWords);
-        words_left_q <= words_left_q - addr_t'(BusWords);
-        asked_q <= asked_q + position_t'(BusWords * WordBits);
-      end else if (xof_push) begin
-        words_left_q <= words_left_q - 1'b1;
-        asked_q <= asked_q + position_t'(WordBits);
-      end
-      if (arriving_q) filled_q <= filled_q + position_t'(BusWords * WordBits);
-      else if (xof_push) filled_q <= filled_q + position_t'(WordBits);
-      if (valid_o && ready_i) taken_q <= taken_q + beat_bits;
     end
   end
 
@@ -115,5 +131,16 @@ module saber_reader
     end
     data_o = window[BeatBits-1:0];
   end
+
+  saber_assert u_starts_while_free (.clk_i, .rst_ni, .holds_i(!(start_i && busy_o)));
+  saber_assert u_granted_what_it_asked (.clk_i, .rst_ni, .holds_i(!grant_i || request_o.valid));
+  saber_assert u_ring_never_overflows (.clk_i, .rst_ni, .holds_i(asked_bits <= position_t'(RingBits)));
+  saber_assert_steady #(.Width($bits(units_i))) u_units_steady (
+      .clk_i, .rst_ni, .hold_i(busy_o && !(valid_o && ready_i && last_o)), .value_i(units_i)
+  );
+  saber_assert_steady #(.Width(1 + BeatBits)) u_beat_waits (
+      .clk_i, .rst_ni, .hold_i(valid_o && !ready_i),
+      .value_i({valid_o, data_o & ~({BeatBits{1'b1}} << beat_bits)})
+  );
 
 endmodule

@@ -31,8 +31,8 @@ module saber_writer
   // Positions in the ring, in units. The top bit tells a full ring from an empty one.
   typedef logic [$clog2(Units):0] position_t;
 
-  logic [10:0] next_q, limit_q;
-  position_t filled_q, written_q, held;
+  logic [10:0] next_d, next_q, limit_d, limit_q;
+  position_t filled_d, filled_q, written_d, written_q, held;
   logic [Units-1:0][Lanes-1:0] ring_q;
   logic [Units/2-1:0][Lanes-1:0] beat;
   logic [Units-1:0] landing;
@@ -45,6 +45,21 @@ module saber_writer
   assign request_o = '{valid: pending_o.busy && held >= position_t'(BusUnits), addr: next_q[9:0]};
   assign wdata_o = ring_q[int'(written_q)/BusUnits%(Units/BusUnits)*BusUnits+:BusUnits];
 
+  assign filled_d = push ? filled_q + position_t'(width_i) : filled_q;
+
+  always_comb begin
+    next_d = next_q;
+    limit_d = limit_q;
+    written_d = written_q;
+    if (start_i) begin
+      next_d  = {1'b0, addr_i, 2'b00};
+      limit_d = {9'(addr_i) + 9'(blocks_i), 2'b00};
+    end else if (grant_i) begin
+      next_d = next_q + 11'(BusWords);
+      written_d = written_q + position_t'(BusUnits);
+    end
+  end
+
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) begin
       next_q <= '0;
@@ -52,14 +67,10 @@ module saber_writer
       filled_q <= '0;
       written_q <= '0;
     end else begin
-      if (start_i) begin
-        next_q  <= {1'b0, addr_i, 2'b00};
-        limit_q <= {9'(addr_i) + 9'(blocks_i), 2'b00};
-      end else if (grant_i) begin
-        next_q <= next_q + 11'(BusWords);
-        written_q <= written_q + position_t'(BusUnits);
-      end
-      if (push) filled_q <= filled_q + position_t'(width_i);
+      next_q <= next_d;
+      limit_q <= limit_d;
+      filled_q <= filled_d;
+      written_q <= written_d;
     end
   end
 
@@ -96,5 +107,15 @@ module saber_writer
       end
     end
   end
+
+  saber_assert u_starts_while_free (.clk_i, .rst_ni, .holds_i(!(start_i && pending_o.busy)));
+  saber_assert u_granted_what_it_asked (.clk_i, .rst_ni, .holds_i(!grant_i || request_o.valid));
+  saber_assert u_ring_never_overflows (.clk_i, .rst_ni, .holds_i(held <= position_t'(Units)));
+  saber_assert_steady #(.Width($bits(width_i))) u_width_steady (
+      .clk_i, .rst_ni, .hold_i(pending_o.busy), .value_i(width_i)
+  );
+  saber_assert_steady #(.Width($bits({request_o, wdata_o}))) u_write_waits (
+      .clk_i, .rst_ni, .hold_i(request_o.valid && !grant_i), .value_i({request_o, wdata_o})
+  );
 
 endmodule

@@ -3,25 +3,25 @@
 // Instructions issue in order, each as soon as its units are free, and then run concurrently. There
 // are no jumps and no conditions, so the time of a program cannot depend on its data.
 //
-// Clock crossing. `start_i` and `cont_i` are asynchronous levels, and the pin protocol lets either
-// last a single edge, which leaves no room for a two-stage synchronizer. Instead each is sampled by
-// exactly one flip-flop (go_q and done_q), so the chip cannot see two values of it, and that
-// flip-flop has most of a cycle to settle. `op_i` is steady from before `start_i`. Reset is released
-// asynchronously, which is safe: only go_q can change on the edge after it.
+// Clock crossing. `start_i` comes through a synchronizer, and `op_i`, which is steady from before it,
+// comes along so that both may last a single edge. The first fetch is made as they arrive, so the
+// synchronizer costs no cycle. `cont_i` must act on the next edge, so done_q samples it; that flip-flop
+// drives only its pin and the synchronizer.
 module saber_sequencer
   import saber_pkg::*;
   import saber_isa_pkg::*;
   import saber_memory_pkg::*;
 (
     input  logic          clk_i,
-    input  logic          rst_i,
+    input  logic          rst_ni,
     input  logic          test_en_i,  // opens every clock gate
+    input  logic          awake_i,    // the synchronizer holds nothing from before the reset
     input  logic          start_i,
     input  logic          cont_i,
     input  logic [2:0]    op_i,
     output logic          done_o,
     output logic          running_o,
-    output logic          core_rst_no,  // the first cycle of each operation
+    output logic          core_rst_no,  // holds the units in reset between operations
     output access_t       access_o,
     input  word_t         rdata_i,
     output units_t        start_o,
@@ -46,49 +46,53 @@ module saber_sequencer
     Report
   } state_e;
 
-  state_e state_q, state_d;
-  logic clk, go_q, done_q, clear_q;
-  logic [2:0] code_q;
+  state_e state_d, state_q;
+  logic clk, asked, go, done_d, done_q;
+  logic [2:0] asked_code, code, code_q;
 
-  addr_t pc_q, entry;
-  instr_t instr_q, rom_instr;
-  logic instr_valid_q;
-  logic oversized_q;  // the word had bits above an instruction's
+  addr_t pc_d, pc_q, entry;
+  instr_t instr_d, instr_q, rom_instr;
+  logic instr_valid_d, instr_valid_q;
+  logic oversized_d, oversized_q;  // the word had bits above an instruction's
   logic fetching_q;
-  logic [13:0] waited_q;  // outlasts the longest wait of any good program
-  status_e status_q, status_d;
+  logic [13:0] waited_d, waited_q;  // outlasts the longest wait of any good program
+  status_e status_d, status_q;
 
   assign done_o = done_q;
   assign running_o = state_q != Idle;
-  assign core_rst_no = !clear_q;
 
-  always_ff @(posedge clk_i or posedge rst_i) begin
-    if (rst_i) begin
+  saber_sync #(.Width(4)) u_sync (
+      .clk_i,
+      .async_i({start_i && !running_o && !done_q, op_i}),
+      .sync_o ({asked, asked_code})
+  );
+
+  assign go = awake_i && asked && asked_code != '0 && !running_o;
+  assign code = running_o ? code_q : asked_code;
+  assign done_d = (running_o && state_d == Idle) || (done_q && !cont_i);
+
+  always_ff @(posedge clk_i or negedge rst_ni) begin
+    if (!rst_ni) begin
       state_q <= Idle;
-      go_q <= 1'b0;
-      done_q <= 1'b0;
-      clear_q <= 1'b0;
+      done_q  <= 1'b0;
     end else begin
       state_q <= state_d;
-      go_q <= start_i && op_i != '0 && !running_o && !go_q && !done_q;
-      done_q <= (running_o && state_d == Idle) || (done_q && !cont_i);
-      clear_q <= go_q;
+      done_q  <= done_d;
     end
   end
 
-  always_ff @(posedge clk_i) begin
-    if (!running_o && !go_q) code_q <= op_i;
-  end
-
-  saber_clock_gate u_gate (
+  // The units' reset ends on the edge that starts an operation, a whole cycle before the first issue.
+  saber_reset_sync #(.TwoStages(1'b0)) u_core_reset (
       .clk_i,
-      .test_en_i,
-      .en_i (go_q || running_o),
-      .clk_o(clk)
+      .rst_ni,
+      .release_i(state_d != Idle),
+      .rst_no   (core_rst_no)
   );
 
+  saber_clock_gate u_gate (.clk_i, .test_en_i, .en_i(go || running_o), .clk_o(clk));
+
   units_t units;
-  logic decodes, legal, external, from_memory, described, drained, ends, issue;
+  logic decodes, legal, direct, external, from_memory, described, drained, ends, issue;
   logic [InstrBits-1:0] descriptor;
 
   saber_decoder u_decoder (
@@ -101,13 +105,14 @@ module saber_sequencer
   );
 
   saber_rom u_rom (
-      .operation_i(code_q[1:0]),
-      .rank_i     (code_q[2] ? SaberRank : descriptor[2:0]),
+      .operation_i(code[1:0]),
+      .rank_i     (code[2] ? SaberRank : descriptor[2:0]),
       .entry_o    (entry),
-      .addr_i     (pc_q),
+      .addr_i     (running_o ? pc_q : entry),
       .instr_o    (rom_instr)
   );
 
+  assign direct = asked_code > CodeProgram;  // needs no descriptor
   assign external = code_q == CodeProgram;
   assign from_memory = state_q == Describe || external;
   assign descriptor = instr_q;
@@ -131,7 +136,7 @@ module saber_sequencer
     state_d  = state_q;
     status_d = StatusDescriptor;
     case (state_q)
-      Idle: if (go_q) state_d = code_q > CodeProgram ? Run : Describe;
+      Idle: if (go) state_d = direct ? Run : Describe;
       Describe: if (instr_valid_q) state_d = described ? Run : Report;
       Run: begin
         status_d = &waited_q ? StatusStalled : legal ? StatusFinished : StatusIllegal;
@@ -141,41 +146,65 @@ module saber_sequencer
     endcase
   end
 
+  logic fetch;
+
+  assign fetch = running_o ? from_memory && !instr_valid_q && !fetching_q : go && !direct;
   assign access_o = '{
-          valid: state_q == Report || (from_memory && running_o && !instr_valid_q && !fetching_q),
+          valid: state_q == Report || fetch,
           write: state_q == Report,
-          addr: state_q == Report ? StatusAddr : pc_q,
+          addr: state_q == Report ? StatusAddr : running_o ? pc_q : DescriptorAddr,
           wdata: word_t'({status_q, 6'b0, pc_q})
       };
 
   // The ROM is read one instruction ahead. Memory is read on demand, so that pc_q names a fault.
-  always_ff @(posedge clk) begin
-    fetching_q <= access_o.valid;
-    if (state_d == Report) status_q <= status_d;
+  always_comb begin
+    pc_d = pc_q;
+    instr_d = instr_q;
+    oversized_d = oversized_q;
+    instr_valid_d = instr_valid_q;
     if (state_q == Idle) begin
-      pc_q <= code_q > CodeProgram ? entry : DescriptorAddr;
-      instr_valid_q <= 1'b0;
+      pc_d = direct ? entry + 1'b1 : DescriptorAddr;
+      instr_d = rom_instr;
+      oversized_d = 1'b0;
+      instr_valid_d = direct;
     end else if (from_memory && fetching_q) begin
-      instr_q <= rdata_i[InstrBits-1:0];
-      oversized_q <= |rdata_i[WordBits-1:InstrBits];
-      instr_valid_q <= 1'b1;
+      instr_d = rdata_i[InstrBits-1:0];
+      oversized_d = |rdata_i[WordBits-1:InstrBits];
+      instr_valid_d = 1'b1;
     end else if (state_q == Describe) begin
-      if (instr_valid_q && described) pc_q <= external ? descriptor[9:0] : entry;
-      instr_valid_q <= 1'b0;
+      if (instr_valid_q && described) pc_d = external ? descriptor[9:0] : entry;
+      instr_valid_d = 1'b0;
     end else if (external) begin
-      if (issue && !ends) pc_q <= pc_q + 1'b1;
-      if (issue) instr_valid_q <= 1'b0;
+      if (issue && !ends) pc_d = pc_q + 1'b1;
+      if (issue) instr_valid_d = 1'b0;
     end else if (issue || !instr_valid_q) begin
-      pc_q <= pc_q + 1'b1;
-      instr_q <= rom_instr;
-      oversized_q <= 1'b0;
-      instr_valid_q <= 1'b1;
+      pc_d = pc_q + 1'b1;
+      instr_d = rom_instr;
+      oversized_d = 1'b0;
+      instr_valid_d = 1'b1;
     end
   end
 
   // Only programs from outside are watched, so the counter costs the KEM no power.
-  always_ff @(posedge clk) begin
-    if (state_q == Idle || external) waited_q <= state_q == Idle || issue ? '0 : waited_q + 1'b1;
+  always_comb begin
+    if (state_q == Idle) waited_d = '0;
+    else if (external) waited_d = issue ? '0 : waited_q + 1'b1;
+    else waited_d = waited_q;
   end
+
+  always_ff @(posedge clk) begin
+    if (state_q == Idle) code_q <= asked_code;
+    if (state_d == Report) status_q <= status_d;
+    fetching_q <= access_o.valid;
+    pc_q <= pc_d;
+    instr_q <= instr_d;
+    oversized_q <= oversized_d;
+    instr_valid_q <= instr_valid_d;
+    waited_q <= waited_d;
+  end
+
+  saber_assert u_issues_to_free_units (.clk_i, .rst_ni, .holds_i((start_o & busy_i) == '0));
+  saber_assert u_never_done_and_running (.clk_i, .rst_ni, .holds_i(!(done_q && (running_o || go))));
+  saber_assert_steady u_done_waits_for_cont (.clk_i, .rst_ni, .hold_i(done_q && !cont_i), .value_i(done_q));
 
 endmodule

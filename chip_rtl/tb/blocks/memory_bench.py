@@ -13,7 +13,10 @@ def write_access(address, word):
 
 @cocotb.test()
 async def each_bank_serves_its_first_client(dut):
-    dut.clk_i.value = dut.test_en_i.value = dut.running_i.value = dut.sequencer_i.value = 0
+    dut.clk_i.value = dut.test_en_i.value = dut.running_i.value = dut.sequencer_i.value = dut.host_i.value = 0
+    for level in (0, 1):
+        dut.rst_ni.value = level
+        await edge(dut)
     memory = {address: rng.getrandbits(64) for address in ADDRESSES}
     for address, word in memory.items():
         dut.host_i.value = write_access(address, word)

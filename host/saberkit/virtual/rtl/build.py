@@ -25,7 +25,7 @@ _NATIVE = Path(__file__).parent / "native"
 _OLDEST_VERILATOR = 5.006
 _MODEL = "Vchip"
 _VERILATOR_FLAGS = (
-    *("--cc", "--prefix", _MODEL, "--top-module", WRAPPER, "-O3", "--no-timing", "--no-assert"),
+    *("--cc", "--prefix", _MODEL, "--top-module", WRAPPER, "-O3", "--no-timing"),
     *("--x-assign", "unique", "--x-initial", "unique", "--no-decoration", "--output-split-cfuncs", "500"),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style"),
 )
@@ -33,6 +33,11 @@ _MODEL_FLAGS = (
     *("-std=c++17", "-w", "-fvisibility=hidden", "-DVL_USER_FATAL", "-DVL_USER_FINISH"),
     "-DVL_PRINTF(...)=0",  # a $display must not land among a command's results
 )
+
+
+def _verilator_flags(design: RtlDesign) -> list[str]:
+    """Our assertions wait for the first reset. Another design's might trip on the random power-up."""
+    return [*_VERILATOR_FLAGS, "--assert" if design.top == "saber_chip" else "--no-assert"]
 
 
 def missing_tools() -> list[str]:
@@ -117,7 +122,7 @@ def _model_objects(design: RtlDesign) -> list[Path]:
     verilator = str(find_tool("verilator"))
     recipe = [
         _stamp(verilator),
-        *_VERILATOR_FLAGS,
+        *_verilator_flags(design),
         *_MODEL_FLAGS,
         str(design.file_list.resolve()),
         design.wrapper(),
@@ -162,7 +167,7 @@ def _verilate(verilator: str, design: RtlDesign, folder: Path) -> list[Path]:
     (folder / "socket.sv").write_text(design.wrapper(), encoding="utf-8")
     command = [
         verilator,
-        *_VERILATOR_FLAGS,
+        *_verilator_flags(design),
         "--Mdir",
         ".",
         f"-I{file_list.parent}",
