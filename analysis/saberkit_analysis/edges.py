@@ -6,7 +6,7 @@ counts neither way.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 
 import numpy as np
@@ -15,7 +15,7 @@ import pandas as pd
 from saberkit_analysis.sweeps import Floats, Sweep
 from saberkit_base.rows import Outcome
 
-KEM_OPERATIONS = ("keygen", "encaps", "decaps")
+KEM_OPERATIONS = ("keygen", "encaps", "decaps")  # for `importing` alone
 FAILURES = [outcome for outcome in Outcome if outcome.judges_chip and outcome is not Outcome.PASS]
 
 
@@ -29,35 +29,37 @@ class Limit(StrEnum):
 
 
 def usual_op(name: str) -> str:
-    """`KeyGen` is the operation `keygen`. Other names are the user's own, and stay as they are."""
+    """For `importing` alone: `KeyGen` is the operation `keygen`."""
     usual = name.strip().lower()
     return usual if usual in KEM_OPERATIONS else name
 
 
-def in_order(names: Iterable[str]) -> list[str]:
-    """Distinct names as people sort them: die2 before die10, and the KEM's operations in their own order."""
+def in_order(names: Iterable[str], first: Iterable[str] = ()) -> list[str]:
+    """Distinct names as people sort them, die2 before die10, after those of `first` in their own order."""
+    ranks = {name: rank for rank, name in enumerate(first)}
 
     def key(name: str) -> tuple[int, list[str], str]:
-        rank = KEM_OPERATIONS.index(name) if name in KEM_OPERATIONS else len(KEM_OPERATIONS)
-        return rank, [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)], name
+        parts = [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+        return ranks.get(name, len(ranks)), parts, name
 
     return sorted(set(names), key=key)
 
 
-def main_operations(rows: pd.DataFrame) -> list[str]:
-    """The operations to judge together: not a micro-program that has fewer voltages than the KEM."""
+def main_operations(rows: pd.DataFrame, own: Collection[str]) -> list[str]:
+    """The operations to judge together: not a micro-program that has fewer voltages than the chip's `own`."""
     voltages = rows.groupby("op")["vdd_v"].nunique()
-    kem = voltages.index.isin(KEM_OPERATIONS)
-    return in_order(voltages.index[kem | (voltages >= max(voltages[kem], default=0))])
+    is_own = voltages.index.isin(list(own))
+    return in_order(voltages.index[is_own | (voltages >= max(voltages[is_own], default=0))], own)
 
 
-def sort_rows(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+def sort_rows(frame: pd.DataFrame, columns: list[str], operations: Collection[str] = ()) -> pd.DataFrame:
     """Sort by these columns, with chips and operations `in_order`."""
 
     def key(cells: pd.Series) -> pd.Series:
         if cells.name not in ("chip", "op"):
             return cells
-        return cells.map({name: rank for rank, name in enumerate(in_order(cells.unique()))})
+        names = in_order(cells.unique(), operations if cells.name == "op" else ())
+        return cells.map({name: rank for rank, name in enumerate(names)})
 
     return frame.sort_values(columns, key=key, kind="stable", ignore_index=True)
 
@@ -97,7 +99,7 @@ def _edges(cells: pd.DataFrame, searched: pd.DataFrame, grids: dict[int, Floats]
     )
     lines["grid_ran_out"] = lines["limit"] == Limit.GRID
     lines["bench_limited"] = lines["limit"] == Limit.BENCH
-    return sort_rows(lines.drop(columns="unknown").reset_index(), keys)
+    return lines.drop(columns="unknown").reset_index()
 
 
 def is_vmin_search(attempts: pd.DataFrame, sweeps: list[Sweep]) -> pd.Series:
@@ -111,6 +113,23 @@ def find_fmax(attempts: pd.DataFrame, cells: pd.DataFrame, sweeps: list[Sweep]) 
     lines = _edges(cells.assign(x=cells["freq_hz"]), searched.drop_duplicates(), grids)
     return lines.rename(
         columns={"edge": "fmax_hz", "first_fail": "first_fail_hz", "beyond": "highest_pass_hz"}
+    )
+
+
+def stated_fmax(rows: pd.DataFrame) -> pd.DataFrame:
+    """A table that gives Fmax outright, as an imported one may, in the form of `find_fmax`.
+
+    Of a point that is stated twice the lower figure stands, as it would of two shmoos.
+    """
+    keys = ["chip", "op", "vdd_v"]
+    lines = rows.sort_values("fmax_hz", na_position="first").drop_duplicates(keys)
+    bound = lines.reindex(columns=["limit"])["limit"].eq(Limit.GRID.value)
+    return lines[[*keys, "fmax_hz"]].assign(
+        first_fail_hz=np.nan,
+        highest_pass_hz=np.nan,
+        limit=bound.map({True: Limit.GRID.value, False: Limit.CHIP.value}),
+        grid_ran_out=bound,
+        bench_limited=False,
     )
 
 
@@ -133,7 +152,9 @@ def slowest_operation(fmax: pd.DataFrame) -> pd.DataFrame:
     ranked = fmax.assign(bound=fmax["limit"] != Limit.CHIP)
     ranked = ranked.sort_values(["fmax_hz", "bound"], na_position="first", kind="stable")
     slowest = ranked.drop_duplicates(keys).set_index(keys)[["op", "fmax_hz", "limit"]]
-    lines = fmax.groupby(keys)
+    # An Fmax that was stated, not searched, has no failure beside it: anything faster fails.
+    just_past = fmax["fmax_hz"].fillna(0).add(1).where(fmax["limit"] == Limit.CHIP)
+    lines = fmax.assign(first_fail_hz=fmax["first_fail_hz"].fillna(just_past)).groupby(keys)
     slowest["first_fail_hz"] = lines["first_fail_hz"].min()
     partial = (lines["op"].size() < fmax["op"].nunique()).reindex(slowest.index)
     slowest.loc[partial, "fmax_hz"] = np.nan

@@ -1,9 +1,11 @@
-"""Energy over operations and voltages."""
+"""Energy over operations and voltages. Each function takes the points of one temperature."""
+
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from saberkit_analysis.edges import KEM_OPERATIONS, sort_rows
+from saberkit_analysis.edges import sort_rows
 
 _COLUMNS = ["chip", "op", "vdd_v", "freq_hz", "energy_j", "energy_u95_j"]
 
@@ -14,12 +16,31 @@ def cheapest_at_each_voltage(points: pd.DataFrame) -> pd.DataFrame:
     return sort_rows(points.dropna(subset="energy_j").sort_values("energy_j").drop_duplicates(keys), keys)
 
 
+def like_curves(points: pd.DataFrame) -> dict[float | None, pd.DataFrame]:
+    """One die's points for one operation, as the curves against voltage that a line may join.
+
+    A curve keeps to one clock, which is its key, or else to each voltage's own Fmax, under the key None.
+    Static energy goes with the clock's period, so a line from a slow point to a fast one would show a
+    change that the voltage did not make.
+    """
+    at_fmax = points.reindex(columns=["fmax_hz"])["fmax_hz"].notna()
+    curves: dict[float | None, pd.DataFrame] = {None: points[at_fmax]}
+    for freq_hz in sorted(points.loc[~at_fmax, "freq_hz"].unique()):
+        curves[float(freq_hz)] = points[~at_fmax & (points["freq_hz"] == freq_hz)]
+    return {
+        clock: rows.drop_duplicates("vdd_v", keep="last").sort_values("vdd_v")
+        for clock, rows in curves.items()
+        if len(rows)
+    }
+
+
 def minimum_energy(points: pd.DataFrame) -> pd.DataFrame:
     """The measured point of least energy for each chip and operation that has two voltages or more.
 
     Nothing is fitted or extrapolated. `vdd_low_v` to `vdd_high_v` are the voltages whose energy cannot be
     told from the least within their uncertainties. `bracketed` says that it rises beyond them on both sides.
-    A curve whose clock falls as its voltage rises brackets nothing: its dip is that of one faster point.
+    Only one clock, or a clock that rises with every voltage, brackets anything: any other dip may be that
+    of one faster point.
     """
     rows = []
     for _, curve in cheapest_at_each_voltage(points).groupby(["chip", "op"], sort=False):
@@ -28,19 +49,19 @@ def minimum_energy(points: pd.DataFrame) -> pd.DataFrame:
         vdd_v, energy = curve["vdd_v"].to_numpy(), curve["energy_j"].to_numpy()
         u95, least = curve["energy_u95_j"].fillna(0).to_numpy(), int(energy.argmin())
         tied = vdd_v[energy - energy[least] <= np.hypot(u95, u95[least])]
-        bracketed = bool(
-            vdd_v[0] < tied[0] and tied[-1] < vdd_v[-1] and curve["freq_hz"].is_monotonic_increasing
-        )
+        rises = np.diff(curve["freq_hz"])
+        alike = (rises == 0).all() or (rises > 0).all()
+        bracketed = bool(vdd_v[0] < tied[0] and tied[-1] < vdd_v[-1] and alike)
         rows.append([*curve.iloc[least][_COLUMNS], tied[0], tied[-1], bracketed])
     return pd.DataFrame(rows, columns=[*_COLUMNS, "vdd_low_v", "vdd_high_v", "bracketed"])
 
 
-def whole_kem(points: pd.DataFrame) -> pd.DataFrame:
-    """One die's latency and energy for KeyGen, Encaps and Decaps together, wherever all three were measured.
+def summed_over(points: pd.DataFrame, ops: Collection[str]) -> pd.DataFrame:
+    """One die's latency and energy for these operations together, wherever all of them were measured.
 
-    The three share their instruments' errors, so their uncertainties add in full.
+    They share their instruments' errors, so their uncertainties add in full.
     """
     keys, sums = ["vdd_v", "freq_hz"], ["latency_s", "energy_j", "energy_u95_j"]
-    known = points[points["op"].isin(KEM_OPERATIONS)].drop_duplicates([*keys, "op"], keep="last")
-    totals = known.groupby(keys)[sums].sum(min_count=len(KEM_OPERATIONS))
+    known = points[points["op"].isin(list(ops))].drop_duplicates([*keys, "op"], keep="last")
+    totals = known.groupby(keys)[sums].sum(min_count=len(ops))
     return totals.dropna(subset=sums[:2]).reset_index()

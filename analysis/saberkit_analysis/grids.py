@@ -1,5 +1,6 @@
 """Shmoo plots as matrices of cell states, with the cells that an edge search skipped filled in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from saberkit_analysis.edges import in_order, is_vmin_search, main_operations
 from saberkit_analysis.sweeps import Floats, Sweep
-from saberkit_analysis.wording import listing, op_name
+from saberkit_analysis.wording import listing
 
 MAX_GRID_CELLS = 100_000
 
@@ -94,21 +95,35 @@ def _fill(grid: Grid, cells: pd.DataFrame, attempts: pd.DataFrame, sweeps: list[
     grid.states[place] = states[shown]
 
 
-def chip_grids(attempts: pd.DataFrame, cells: pd.DataFrame, sweeps: list[Sweep]) -> list[Grid]:
-    """One chip's shmoo for each operation, then their combination. None is made past `MAX_GRID_CELLS`."""
+def _combine(states: States) -> States:
+    """The worst verdict of the operations. It is called inferred only where no attempt bears it out."""
+    worst = states.max(axis=0)
+    passed, failed = (states == Cell.PASS).any(axis=0), (states == Cell.INTERMITTENT).any(axis=0)
+    worst[(worst == Cell.INFERRED_PASS) & passed] = Cell.PASS
+    worst[(worst == Cell.INFERRED_FAIL) & failed] = Cell.FAIL
+    return np.asarray(worst)
+
+
+def chip_grids(
+    attempts: pd.DataFrame, cells: pd.DataFrame, sweeps: list[Sweep], operations: Mapping[str, str]
+) -> list[Grid]:
+    """One chip's shmoo for each operation, then their combination. None is made past `MAX_GRID_CELLS`.
+
+    The attempts are of one temperature. `operations` gives the titles of the chip's own.
+    """
     attempts = attempts[~is_vmin_search(attempts, sweeps)]
     vdd_v, freq_hz = shmoo_axes(attempts, sweeps)
     if not 0 < len(vdd_v) * len(freq_hz) <= MAX_GRID_CELLS:
         return []
     grids = []
-    for op in in_order(attempts["op"].unique()):
+    for op in in_order(attempts["op"].unique(), operations):
         states = np.full((len(vdd_v), len(freq_hz)), Cell.UNTESTED, dtype=np.int8)
-        grid = Grid([op], op_name(op), vdd_v, freq_hz, states)
+        grid = Grid([op], operations.get(op, op), vdd_v, freq_hz, states)
         _fill(grid, cells[cells["op"] == op], attempts[attempts["op"] == op], sweeps)
         grids.append(grid)
-    if len(ops := main_operations(attempts)) > 1:
-        title = "all operations" if len(ops) == len(grids) else listing(map(op_name, ops))
-        states = np.max([grid.states for grid in grids if grid.ops[0] in ops], axis=0)
+    if len(ops := main_operations(attempts, operations)) > 1:
+        title = "all operations" if len(ops) == len(grids) else listing(operations.get(op, op) for op in ops)
+        states = _combine(np.array([grid.states for grid in grids if grid.ops[0] in ops]))
         grids.append(Grid(ops, title, vdd_v, freq_hz, states))
     return grids
 

@@ -11,7 +11,6 @@ from saberkit_analysis.edges import sort_rows
 from saberkit_analysis.sweeps import Floats
 from saberkit_base.rows import Outcome
 
-NOMINAL_VDD_V = 1.2
 OUTLIER_SCORE = 3.5  # the usual cut for the modified z-score of Iglewicz and Hoaglin
 _FEWEST_FOR_OUTLIERS = 5
 _MAD_OF_A_NORMAL = 0.6745
@@ -76,11 +75,11 @@ def flag_outliers(currents: Floats) -> list[bool]:
 
 
 def per_die(readings: pd.DataFrame) -> pd.DataFrame:
-    """One value for each die and voltage: the mean of its good readings."""
+    """One value for each die and voltage: the mean of its good readings, which are of one temperature."""
     good = readings[(readings["outcome"] == Outcome.PASS) & readings["current_a"].notna()]
     # Repeats share their instrument's error, so averaging them does not shrink the uncertainty.
     points = good.groupby(["chip", "vdd_v"])
-    dies = points[["current_a", "current_u95_a", "vdd_pin_v", "baseline_a", "temperature_c"]].mean()
+    dies = points[["current_a", "current_u95_a", "vdd_pin_v", "baseline_a", "measured_temperature_c"]].mean()
     return sort_rows(dies.assign(readings=points.size()).reset_index(), ["chip", "vdd_v"])
 
 

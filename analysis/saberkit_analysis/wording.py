@@ -1,22 +1,56 @@
 """Numbers and names as a report spells them."""
 
 import math
+import re
 from collections.abc import Iterable
 
-from saberkit_analysis.study import Group, lookup
+from saberkit_base.record import Basis
 from saberkit_base.units import format_quantity, si_scale
 
 NO_VALUE = "\N{EN DASH}"
-_OPERATION_NAMES = {"keygen": "KeyGen", "encaps": "Encaps", "decaps": "Decaps"}
+BASIS_NAMES = {Basis.SILICON: "silicon", Basis.FPGA: "FPGA", Basis.SIMULATED: "simulated"}
+SUPERSCRIPTS = dict(zip("abcdefghk", "ᵃᵇᶜᵈᵉᶠᵍʰᵏ", strict=True))  # the marks of footnotes
+_PREFIXED_UNITS = ("A", "W", "J", "Hz", "s", "Ω", "F")
 
 
-def op_name(op: str) -> str:
-    return _OPERATION_NAMES.get(op, op)
+def basis_mark(bases: Iterable[Basis | str]) -> str:
+    """What data of these bases must be called. Silicon alone needs no word."""
+    found = set(bases)
+    marks = " and ".join(BASIS_NAMES[basis] for basis in (Basis.SIMULATED, Basis.FPGA) if basis in found)
+    return f"partly {marks}" if marks and Basis.SILICON in found else marks
+
+
+def marked(text: str, *bases: Basis | str) -> str:
+    """`Fmax (simulated)`."""
+    return f"{text} ({mark})" if (mark := basis_mark(bases)) else text
+
+
+def chip_name(chip: str) -> str:
+    """A chip's ID as it reads in a sentence: `die7` as it is, but `chip 7`."""
+    return chip if chip[:1].isalpha() else f"chip {chip}"
 
 
 def one_line(text: str) -> str:
     """Users' text without line breaks or control characters."""
     return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
+def shorten(text: str, length: int = 36) -> str:
+    """Users' text on one printable line that fits a column."""
+    line = one_line(text)
+    return line if len(line) <= length else f"{line[: length // 2]}…{line[length // 2 + 1 - length :]}"
+
+
+def file_name(*parts: str) -> str:
+    """A safe name for a file, from words that may be users' text."""
+    return "-".join(
+        filter(None, (re.sub(r"[^a-z0-9]+", "-", part.lower())[:40].strip("-") for part in parts))
+    )
+
+
+def unit_scale(value: float, unit: str) -> tuple[float, str]:
+    """`si_scale`, for the units that take a prefix here. Volts, degrees and counts do not."""
+    return si_scale(value) if unit in _PREFIXED_UNITS else (1.0, "")
 
 
 def percent(share: float) -> str:
@@ -25,6 +59,10 @@ def percent(share: float) -> str:
 
 def volts(value: float) -> str:
     return f"{value:.6g} V"
+
+
+def celsius(value: float) -> str:
+    return f"{value:g} °C"
 
 
 def hertz(value: float) -> str:
@@ -68,10 +106,3 @@ def quantity(value: float | None, unit: str, u95: float | None = None) -> str:
 def interval(ends: tuple[float, float], unit: str) -> str:
     scale, prefix = si_scale(ends[1])
     return f"{figure(ends[0], scale=scale)} to {figure(ends[1], scale=scale)} {prefix}{unit}"
-
-
-def as_set(name: str, groups: Iterable[Group]) -> str:
-    """A name for frequencies, marked as set values unless the tester confirmed every run's generator."""
-    runs = [run for group in groups for run in group.runs.values()]
-    confirmed = all(lookup(run.metadata, "clock_check", "agrees") is True for run in runs)
-    return name if confirmed else f"{name}, as set"

@@ -26,7 +26,7 @@ def megahertz(value):
 
 
 def pictures(run):
-    grids = chip_grids(run.shmoo, run.cells(), read_sweeps(run.metadata))
+    grids = chip_grids(run.shmoo, run.cells(), read_sweeps(run.metadata), run.record.chip.operations)
     return [["".join(SYMBOLS[state] for state in row) for row in grid.states] for grid in grids]
 
 
@@ -102,7 +102,7 @@ def test_an_unfinished_full_scan_infers_nothing(tmp_path):
 
 def test_the_combined_shmoo_passes_only_where_every_operation_does(tmp_path):
     rows = line("P P P P PF F F") + line("P . P B P P .", op="encaps") + line("P P", op="encaps", vdd_v=1.1)
-    assert pictures(run_of(tmp_path, rows, 7))[-1] == [".......", "PpPB~FF"]
+    assert pictures(run_of(tmp_path, rows, 7))[-1] == [".......", "PPPB~FF"]
 
 
 def test_refinement_sharpens_fmax_and_adds_no_columns(tmp_path):
@@ -160,7 +160,7 @@ def test_a_micro_program_joins_the_kem_only_if_it_has_as_many_voltages(tmp_path,
     rows = [row for op in ("keygen", "encaps") for v in (1.0, 1.2) for row in line("P P F", op=op, vdd_v=v)]
     rows += [row for v in voltages for row in line("P F F", op="multiply", vdd_v=v)]
     run = load_run(write_run(tmp_path, rows))
-    combined = chip_grids(run.shmoo, run.cells(), [])[-1]
+    combined = chip_grids(run.shmoo, run.cells(), [], run.record.chip.operations)[-1]
     assert (combined.title, combined.states[0, 0]) == (title, Cell.PASS)
     found = digest(tmp_path, yield_at=[(1.0, 1e7)])
     assert found.findings[0].startswith(f"Fmax at 1.2 V: {fmax}")

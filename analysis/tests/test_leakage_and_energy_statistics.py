@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from synthetic_runs import power_rows, write_run
+from synthetic_runs import OPS, power_rows, write_run
 
 from saberkit_analysis import load_run
-from saberkit_analysis.edges import KEM_OPERATIONS
 from saberkit_analysis.leakage import distribution, fit_normal
 from saberkit_analysis.published import load_published
 from saberkit_base.rows import LeakageRow, Outcome, PowerRow
@@ -82,11 +81,11 @@ def test_the_minimum_energy_point_is_true_only_if_energy_rises_on_both_sides(
 
 def test_published_inputs_give_the_papers_own_derived_figures():
     imran, ghosh, _, zhu = load_published()
-    assert [imran.points[0].latency(op) for op in KEM_OPERATIONS] == pytest.approx(
+    assert [imran.points[0].latency(op) for op in OPS] == pytest.approx(
         [10.00e-6, 9.98e-6, 13.08e-6], rel=1e-3
     )
     assert np.mean(imran.points[0].power_w) == pytest.approx(153.6e-3, rel=1e-3)
-    assert sum(map(ghosh.points[1].energy, KEM_OPERATIONS)) == pytest.approx(1.748e-6)
+    assert sum(map(ghosh.points[1].energy, OPS)) == pytest.approx(1.748e-6)
     assert zhu.points[0].energy("encaps") == pytest.approx(0.150e-6, rel=3e-3)
 
 

@@ -67,7 +67,7 @@ def test_the_page_opens_with_its_findings_and_fits_the_window(visit, demo, width
     expect(page.locator(".finding").first).to_be_in_viewport()
     expect(page.locator(".finding .headline").first).to_have_text("710 MHz")
     expect(page.locator("#panels svg")).to_have_count(4)
-    assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 11
+    assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 10
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     for target in page.evaluate("[...document.links].map((link) => link.getAttribute('href'))"):
         assert (

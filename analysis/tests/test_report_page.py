@@ -71,7 +71,7 @@ def test_the_summary_follows_the_contract(demo):
 def test_every_figure_is_a_column_wide_in_three_formats_and_stamped(demo):
     figures = demo.path.parent / "figures"
     shmoos = {f"shmoo-{op}" for op in (*OPS, "combined")}
-    names = shmoos | {"fmax", "leakage", "leakage-voltage", "operations", "power", "energy", "comparison"}
+    names = shmoos | {"fmax", "leakage", "leakage-voltage", "operations", "power", "energy"}
     assert {path.name for path in figures.iterdir()} == {
         f"{name}.{kind}" for name in names for kind in ("pdf", "svg", "png")
     }
@@ -83,7 +83,7 @@ def test_every_figure_is_a_column_wide_in_three_formats_and_stamped(demo):
         assert re.search(rb"/MediaBox \[ 0 0 252 ", pdf)
         assert b"/Type3" not in pdf
         assert 'width="252pt"' in svg
-        assert "<!-- SIMULATED -->" in svg
+        assert ">SIMULATED</text>" in svg
         with Image.open(figures / f"{name}.png") as png:
             assert png.width / png.info["dpi"][0] == pytest.approx(3.5, abs=0.01)
             corner = np.asarray(png.convert("RGB"))[: png.width // 14, png.width // 2 :]
@@ -104,7 +104,7 @@ def test_every_table_says_simulated_in_every_format(demo):
 
 def test_silicon_is_not_stamped_and_a_mixture_says_so(overlay):
     stamps = {
-        path.stem: re.findall(r"<!-- (.*SIMULATED) -->", path.read_text(encoding="utf-8"))
+        path.stem: re.findall(r">([A-Z ]*SIMULATED)</text>", path.read_text(encoding="utf-8"))
         for path in overlay.path.parent.glob("figures/*.svg")
     }
     assert (stamps["leakage"], stamps["yield-25-c"], stamps["fmax-dies"]) == ([], [], ["PARTLY SIMULATED"])

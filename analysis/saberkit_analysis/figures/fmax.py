@@ -9,22 +9,15 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
 
-from saberkit_analysis.edges import KEM_OPERATIONS, Limit, in_order, judged_dies, median_dies
-from saberkit_analysis.figures.overlays import draw_corners
-from saberkit_analysis.figures.style import (
-    INK,
-    Legend,
-    Plot,
-    finish,
-    hollow,
-    label_axis,
-    new_figure,
-    series_style,
-)
-from saberkit_analysis.published import load_published
-from saberkit_analysis.study import MAX_SERIES, Die, Group, Study, is_comparable
+from saberkit_analysis.edges import Limit, judged_dies, median_dies
+from saberkit_analysis.figures.axes import label_axis
+from saberkit_analysis.figures.overlays import draw_corners, draw_published
+from saberkit_analysis.figures.plot import Legend, Plot, finish, new_figure
+from saberkit_analysis.figures.style import INK, hollow, series_style
+from saberkit_analysis.group import Die, Group, as_set
+from saberkit_analysis.study import MAX_SERIES, Study
 from saberkit_analysis.sweeps import Floats
-from saberkit_analysis.wording import as_set, count, op_name
+from saberkit_analysis.wording import count
 
 _ARROW = Path(
     [(-0.4, 0), (0.4, 0), (0, 0), (0, 1), (-0.3, 0.6), (0, 1), (0.3, 0.6)],
@@ -59,7 +52,6 @@ def _finish(axes: Axes, study: Study, groups: list[Group], legend: Legend) -> Le
     if any(line.get_gid() == "bounds" for line in axes.lines):
         legend["At least"] = Line2D([], [], color=INK, **_BOUND)
     legend |= draw_corners(axes, study.corners, lambda _, at: at.fmax_hz)
-    axes.grid()
     axes.set_ylim(0, axes.dataLim.ymax * 1.07)
     label_axis(axes.xaxis, "Core supply", "V")
     label_axis(axes.yaxis, as_set("Fmax", groups), "Hz")
@@ -72,25 +64,29 @@ def fmax_by_operation(name: str, study: Study, die: Die) -> Plot | None:
         return None
     figure, (axes,) = new_figure()
     legend: Legend = {}
-    ops = in_order(rows["op"])
+    ops = study.ordered(rows["op"])
     for index, op in enumerate(ops):
-        _curve(axes, rows[rows["op"] == op], series_style(index), legend, op_name(op))
-    paper = load_published()[0]
-    if paper.fmax and is_comparable(die.group, rows["op"]):
-        for op, fmax_hz in zip(KEM_OPERATIONS, paper.fmax.fmax_hz, strict=True):
-            if op in ops:
-                axes.plot(paper.fmax.vdd_v, fmax_hz, **hollow(series_style(ops.index(op))))
-        legend[paper.label] = Line2D([], [], **hollow({"color": INK, "marker": "o"}))
+        _curve(axes, rows[rows["op"] == op], series_style(index), legend, study.op_name(op))
+    paper = study.reference([die.group])
+    if paper and (theirs := paper.fmax) and theirs.is_for(die.group.conditions["variant"]):
+        for index, op in enumerate(ops):
+            if draw_published(
+                axes, [(theirs.vdd_v, theirs.of(theirs.fmax_hz, op))], hollow(series_style(index))
+            ):
+                legend[paper.label] = Line2D([], [], **hollow({"color": INK, "marker": "o"}))
     legend = _finish(axes, study, [die.group], legend)
     caption = f"Fmax of {die.name} against the set supply voltage. {_NULL}"
-    return finish(figure, name, f"Fmax of {die.name}", caption, [die.group.simulated], legend)
+    return finish(figure, name, f"Fmax of {die.name}", caption, [die.group.basis], legend)
 
 
 def _spread(axes: Axes, group: Group, style: dict[str, Any], legend: Legend) -> None:
     """A faint line for each die, and the median die."""
     lines = [_joined(rows) for _, rows in group.slowest.groupby("chip")]
     axes.add_collection(LineCollection(lines, colors=style["color"], linewidths=0.4, alpha=0.3))
-    median = median_dies(judged_dies(group.slowest))
+    judged = judged_dies(group.slowest)
+    dies_at = judged.groupby("vdd_v")["chip"].transform("size")
+    # Where only a few dies were searched, their median is not the lot's.
+    median = median_dies(judged[2 * dies_at > dies_at.max()])
     if (single := np.array([line[0] for line in lines if len(line) == 1])).size:
         axes.plot(*single.T, "_", color=style["color"], alpha=0.4, markersize=8)
     _curve(axes, median, style, legend, group.name(f"Median of {count(len(lines), 'die')}"))
@@ -113,5 +109,5 @@ def fmax_overlay(study: Study) -> Plot | None:
     legend = _finish(axes, study, groups, legend)
     lines = " Each faint line is one die." if len(dies) > MAX_SERIES else ""
     caption = f"Fmax of the slowest operation, for every die.{lines} {_NULL}"
-    simulated = [die.group.simulated for die in dies]
-    return finish(figure, "fmax-dies", "Fmax, die by die", caption, simulated, legend)
+    bases = [die.group.basis for die in dies]
+    return finish(figure, "fmax-dies", "Fmax, die by die", caption, bases, legend)

@@ -8,32 +8,21 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from scipy import special
 
+from saberkit_analysis.figures.axes import label_axis, spans_decades
+from saberkit_analysis.figures.labels import label_point
 from saberkit_analysis.figures.overlays import draw_corners
-from saberkit_analysis.figures.style import (
-    ESTIMATE,
-    INK,
-    MUTED,
-    Legend,
-    Plot,
-    finish,
-    hollow,
-    label_axis,
-    new_figure,
-    series_style,
-    shorten,
-    spans_decades,
-)
+from saberkit_analysis.figures.plot import Legend, Plot, finish, new_figure
+from saberkit_analysis.figures.style import ESTIMATE, INK, MUTED, hollow, series_style
+from saberkit_analysis.group import Group
 from saberkit_analysis.leakage import Distribution
-from saberkit_analysis.published import load_published
-from saberkit_analysis.study import Group, Study, chip_name
+from saberkit_analysis.study import Study
 from saberkit_analysis.sweeps import Floats
-from saberkit_analysis.wording import count, volts
+from saberkit_analysis.wording import celsius, chip_name, count, shorten, volts
 from saberkit_base.units import format_quantity
 
 _DASHED = (0, (4, 1.5))
 _DOTTED: dict[str, Any] = {"linewidth": 0.8, "linestyle": (0, (1, 1.5))}
 _MOST_REFERENCES = 6
-_LETTER_WIDTH, _LABEL_HEIGHT = 0.0155, 0.11  # of a corner's label, as shares of the upper axes
 _RING: dict[str, Any] = hollow({"color": INK, "marker": "o"}, 7.5)
 
 
@@ -42,21 +31,19 @@ class Reference(NamedTuple):
     current_a: float
 
 
-def _references(study: Study) -> tuple[str, list[Reference]]:
+def _references(study: Study, groups: list[Group]) -> tuple[str, list[Reference]]:
     """The pre-silicon corners and whose they are: our estimate's, or else the paper's."""
-    if study.corners:
-        return "Pre-silicon estimate", [
-            Reference(shorten(each.label), each.corner.leakage_a) for each in study.corners
-        ]
-    paper = load_published()[0]
-    return f"Pre-silicon, {paper.label}", [
-        Reference(f"{volts(each.vdd_v)}, {each.temperature_c:g} °C", each.current_a)
-        for each in (paper.leakage.corners if paper.leakage else ())
+    paper = study.reference(groups)
+    if study.corners or not paper or not paper.leakage:
+        return "Estimate", [Reference(shorten(each.label), each.corner.leakage_a) for each in study.corners]
+    return f"Estimate of {paper.label}", [
+        Reference(f"{volts(each.vdd_v)}, {celsius(each.temperature_c)}", each.current_a)
+        for each in paper.leakage.corners
     ]
 
 
 def _span(currents: Floats, references: list[float], logarithmic: bool) -> Floats:
-    """The horizontal axis. It stretches to reach a reference line, but not so far as to crush the dies."""
+    """The horizontal axis. It stretches to reach an estimate, but not so far as to crush the dies."""
     values, lines = (
         (np.log(currents), np.log(references)) if logarithmic else (currents, np.array(references))
     )
@@ -90,47 +77,21 @@ def _draw_dies(axes: Axes, spread: Distribution, style: dict[str, Any], named: b
     (points,) = axes.plot(current, rank, style["marker"], color=style["color"], markersize=2.6, zorder=3)
     axes.plot(current[outlier], rank[outlier], **_RING)
     if named and len(dies) > 1:
-        for index, word, side in ((0, "best", 1), (-1, "worst", -1)):
-            axes.annotate(
-                f"{word}: {shorten(chip_name(dies['chip'].iloc[index]), 14)}",
-                (current[index], rank[index]),
-                xytext=(0, -7 * side),
-                textcoords="offset points",
-                ha="center",
-                va="top" if side > 0 else "bottom",
-                fontsize=7.5,
-            ).set_in_layout(False)
+        for index, word in ((0, "best"), (-1, "worst")):
+            name = shorten(chip_name(dies["chip"].iloc[index]), 14)
+            label_point(axes, f"{word}: {name}", current[index], rank[index])
     return points
 
 
 def _draw_references(top: Axes, bottom: Axes, references: list[Reference], colour: str) -> None:
-    """A flagged line for each corner on the axis, and an arrow towards each beyond it."""
-    (low, high), to_axes = top.get_xlim(), top.transScale + top.transLimits
-    style: dict[str, Any] = {"fontsize": 7, "color": colour, "va": "top", "in_layout": False}
-    placed: list[tuple[int, float, float]] = []
-    # Flags that meet are stacked. Arrows go on top, then lines from the left, so that no line cuts a flag.
-    ordered = sorted(
-        references[:_MOST_REFERENCES], key=lambda each: (low <= each.current_a <= high, each.current_a)
-    )
-    for label, current in ordered:
-        inside = low <= current <= high
-        text = label if inside else f"{label}: {format_quantity(current, 'A', 3)}"
-        text = f" {text} " if inside else f" ← {text}" if current < low else f"{text} →"
-        place, width = (
-            float(to_axes.transform((np.clip(current, low, high), 0))[0]),
-            len(text) * _LETTER_WIDTH,
-        )
-        side, start = ("left", place) if place + width < 1 else ("right", place - width)
-        taken = {level for level, left, right in placed if start < right and left < start + width}
-        level = min(set(range(len(placed) + 1)) - taken)
-        placed.append((level, start, start + width))
-        height = 1 - _LABEL_HEIGHT * level
-        top.text(place, height, text, ha=side, transform=top.transAxes, **style)
-        if inside:
-            top.axvline(current, 0, height, color=colour, **_DOTTED)
-            bottom.axvline(current, 1 / 7, 6 / 7, color=colour, **_DOTTED)
-    levels = 1 + max((level for level, _, _ in placed), default=-1)
-    top.set_ylim(0, top.get_ylim()[1] / (1 - _LABEL_HEIGHT * levels))
+    """A dotted line for each, whose name stands in room made above the densities."""
+    peak = top.get_ylim()[1]
+    top.set_ylim(0, peak * (1.1 + 0.15 * len(references)))
+    for level, (label, current) in enumerate(references):
+        height = peak * (1.1 + 0.15 * level)
+        top.plot([current, current], [0, height], color=colour, **_DOTTED)
+        bottom.plot([current, current], [0, 100], color=colour, **_DOTTED)
+        label_point(top, label, current, height)
 
 
 def _draw_histogram(axes: Axes, currents: Floats) -> None:
@@ -166,9 +127,11 @@ def leakage_distribution(study: Study) -> Plot | None:
         return None
     figure, (top, bottom) = new_figure(3.2, nrows=2, sharex=True, height_ratios=(1, 1.1))
     currents = np.concatenate([spread.dies["current_a"] for spread in spreads.values()])
-    alone, (whose, references) = len(spreads) == 1, _references(study)
+    alone, (whose, references) = len(spreads) == 1, _references(study, list(spreads))
     logarithmic = spans_decades(currents, 30 if alone else 6)
-    x = _span(currents, [each.current_a for each in references if each.current_a > 0], logarithmic)
+    x = _span(
+        currents, [each.corner.leakage_a for each in study.corners if each.corner.leakage_w], logarithmic
+    )
     top.set(xscale="log" if logarithmic else "linear", xlim=(x[0], x[-1]), yticks=[], ylabel="Density")
     legend: Legend = {}
     keys: Legend = {}
@@ -176,24 +139,32 @@ def leakage_distribution(study: Study) -> Plot | None:
         label = group.name(f"{count(len(spread.dies), 'die')} at {volts(spread.vdd_v)}")
         legend[label] = _draw_dies(bottom, spread, series_style(index), alone)
         keys = _draw_group(top, bottom, spread, x, series_style(index), alone) | keys
-    colour = ESTIMATE if study.corners else MUTED
-    _draw_references(top, bottom, references, colour)
-    legend |= keys | {whose: Line2D([], [], color=colour, **_DOTTED)}
+    legend |= keys
+    if within := [each for each in references if x[0] < each.current_a < x[-1]][:_MOST_REFERENCES]:
+        colour = ESTIMATE if study.corners else MUTED
+        _draw_references(top, bottom, within, colour)
+        legend[whose] = Line2D([], [], color=colour, **_DOTTED)
+    for axes in (top, bottom):
+        axes.grid(False)
     bottom.set(ylim=(-20, 120), yticks=[0, 25, 50, 75, 100], ylabel="Share of dies (%)")
     bottom.spines["left"].set_bounds(0, 100)
     label_axis(bottom.xaxis, "Core leakage current", "A")
     corners = "; ".join(f"{format_quantity(each.current_a, 'A', 3)} at {each.label}" for each in references)
-    caption = f"Above, the fitted densities; below, every die in rank order. {whose}: {corners}."
-    return finish(figure, "leakage", "Leakage over dies", caption, [g.simulated for g in spreads], legend)
+    caption = "Above, the fitted densities; below, every die in rank order." + (
+        f" {whose}: {corners}." if corners else ""
+    )
+    return finish(figure, "leakage", "Leakage over dies", caption, [g.basis for g in spreads], legend)
 
 
-def _draw_sweeps(axes: Axes, group: Group, style: dict[str, Any]) -> Line2D:
+def _draw_sweeps(axes: Axes, group: Group, style: dict[str, Any]) -> tuple[Line2D, int]:
+    """A faint line for each die, and their mean. It returns the mean's handle, and how many dies it is of."""
     lines = [rows[["vdd_v", "current_a"]].to_numpy() for _, rows in group.leakage.groupby("chip")]
     axes.add_collection(LineCollection(lines, colors=style["color"], linewidths=0.4, alpha=0.3))
-    (mean,) = axes.plot(
-        list(group.distributions), [each.mean_a for each in group.distributions.values()], **style
-    )
-    return mean
+    # A mean of other dies would put a step in the line, so it joins the voltages that have the most.
+    dies = {vdd_v: set(each.dies["chip"]) for vdd_v, each in group.distributions.items()}
+    most = max(dies.values(), key=len)
+    alike = [each for vdd_v, each in group.distributions.items() if dies[vdd_v] == most]
+    return axes.plot([each.vdd_v for each in alike], [each.mean_a for each in alike], **style)[0], len(most)
 
 
 def leakage_against_voltage(study: Study) -> Plot | None:
@@ -203,15 +174,12 @@ def leakage_against_voltage(study: Study) -> Plot | None:
     figure, (axes,) = new_figure()
     legend: Legend = {}
     for index, group in enumerate(groups):
-        label = group.name(f"Mean of {count(group.leakage['chip'].nunique(), 'die')}")
-        legend[label] = _draw_sweeps(axes, group, series_style(index))
+        mean, dies = _draw_sweeps(axes, group, series_style(index))
+        legend[group.name(f"Mean of {dies} dies" if dies > 1 else "One die")] = mean
     legend |= draw_corners(axes, study.corners, lambda _, at: at.leakage_a)
     if spans_decades(axes.dataLim.intervaly):
         axes.set_yscale("log")
-    axes.grid()
     label_axis(axes.xaxis, "Core supply", "V")
     label_axis(axes.yaxis, "Core leakage current", "A")
     caption = "Leakage against the set supply voltage. Each faint line is one die."
-    return finish(
-        figure, "leakage-voltage", "Leakage", caption, [group.simulated for group in groups], legend
-    )
+    return finish(figure, "leakage-voltage", "Leakage", caption, [group.basis for group in groups], legend)

@@ -1,6 +1,6 @@
-"""Pre-silicon estimates, laid over a figure whose horizontal axis is the supply voltage."""
+"""What is laid over the measurements: pre-silicon estimates, and a paper's points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,25 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from saberkit_analysis.estimates import Estimate, Prediction
-from saberkit_analysis.figures.style import ESTIMATE, Legend
+from saberkit_analysis.figures.plot import Legend
+from saberkit_analysis.figures.style import ESTIMATE
 from saberkit_analysis.study import NamedCorner
 
 _MARKERS = "*Xph<>d8"
+_NEAR_X, _NEAR_Y = 1.1, 1.3  # as ratios to the ends of what was measured
+
+
+def draw_published(
+    axes: Axes, points: Iterable[tuple[float | None, float | None]], style: dict[str, Any]
+) -> Line2D | None:
+    """Those of a paper's points that lie near what is drawn. A paper never stretches the axes far."""
+    (left, bottom), (right, top) = axes.dataLim.get_points()
+    near = [
+        (x, y)
+        for x, y in points
+        if x and y and left / _NEAR_X <= x <= right * _NEAR_X and bottom / _NEAR_Y <= y <= top * _NEAR_Y
+    ]
+    return axes.plot(*np.transpose(near), **style)[0] if near else None
 
 
 def corner_style(index: int) -> dict[str, Any]:
@@ -22,7 +37,10 @@ def corner_style(index: int) -> dict[str, Any]:
 def draw_corners(
     axes: Axes, corners: list[NamedCorner], value: Callable[[Estimate, Prediction], float | None]
 ) -> Legend:
-    """A marker at each corner's own voltage, and a thin dashed line where it is extrapolated."""
+    """A marker at each corner's own voltage, and a thin dashed line where it is extrapolated.
+
+    The horizontal axis must be the supply voltage.
+    """
     legend: Legend = {}
     extrapolated: Line2D | None = None
     for index, named in enumerate(corners):

@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from saberkit_analysis.grids import Grid, cell_borders, chip_grids, is_geometric
-from saberkit_analysis.study import Die, Study, headline_voltage
+from saberkit_analysis.group import Die, as_set
+from saberkit_analysis.study import Study
 from saberkit_analysis.sweeps import read_sweeps
-from saberkit_analysis.wording import as_set, listing, op_name
+from saberkit_analysis.wording import basis_mark, listing
 
 _ATTEMPT_COLUMNS = [
     "op",
@@ -36,11 +37,11 @@ def die_shmoos(study: Study) -> Iterator[tuple[Die, pd.DataFrame, list[Grid]]]:
             for chip, rows in run.shmoo.groupby("chip").indices.items():
                 places[Die(group, str(chip))] = run.shmoo, rows, cells, own_cells[chip], sweeps
     for die in dict.fromkeys(
-        [*study.featured(lambda group: group.fmax), *study.dies(lambda group: group.fmax)]
+        [*study.featured(lambda group: group.shmooed), *study.dies(lambda group: group.shmooed)]
     ):
         shmoo, rows, cells, cell_rows, sweeps = places[die]
         attempts = shmoo.iloc[rows]
-        yield die, attempts, chip_grids(attempts, cells.iloc[cell_rows], sweeps)
+        yield die, attempts, chip_grids(attempts, cells.iloc[cell_rows], sweeps, die.group.chip.operations)
 
 
 def viewer_data(die: Die, attempts: pd.DataFrame, grids: list[Grid]) -> dict[str, Any]:
@@ -50,6 +51,7 @@ def viewer_data(die: Die, attempts: pd.DataFrame, grids: list[Grid]) -> dict[str
     return {
         "name": die.name,
         "simulated": die.group.simulated,
+        "mark": basis_mark([die.group.basis]),
         "freqName": as_set("Clock frequency", [die.group]),
         "vdd": vdd_v.tolist(),
         "freq": freq_hz.tolist(),
@@ -70,10 +72,10 @@ def viewer_data(die: Die, attempts: pd.DataFrame, grids: list[Grid]) -> dict[str
 
 def yield_data(study: Study) -> dict[str, Any] | None:
     """For each group, each die's last pass and first failure at each voltage. One die has no yield."""
-    if len(study.dies(lambda group: group.slowest)) < 2:
+    if len(study.dies(lambda group: group.verdicts)) < 2:
         return None
     slowest = study.table(lambda group: group.slowest)
-    vdd_v = headline_voltage(slowest)
+    vdd_v = study.groups[0].headline_voltage(slowest)
     fmax_hz = slowest.loc[slowest["vdd_v"] == vdd_v, "fmax_hz"].quantile(0.5, interpolation="lower")
     return {
         "voltages": sorted(slowest["vdd_v"].unique().tolist()),
@@ -81,10 +83,11 @@ def yield_data(study: Study) -> dict[str, Any] | None:
         "freq": 1e8 if pd.isna(fmax_hz) else fmax_hz,
         "groups": [
             {
-                "name": group.name(listing(map(op_name, group.common_ops))),
+                "name": group.name(listing(map(group.op_name, group.common_ops))),
                 "simulated": group.simulated,
-                "dies": group.slowest["chip"].nunique(),
-                "edges": group.slowest[["vdd_v", "fmax_hz", "first_fail_hz"]].fillna(0).to_numpy().tolist(),
+                "mark": basis_mark([group.basis]),
+                "dies": group.verdicts["chip"].nunique(),
+                "edges": group.verdicts[["vdd_v", "fmax_hz", "first_fail_hz"]].fillna(0).to_numpy().tolist(),
             }
             for group in study.groups
             if len(group.slowest)

@@ -1,15 +1,18 @@
-"""What run.json records, as lines for the page."""
+"""Where the figures came from: what run.json records, and how each current was read."""
 
 from typing import Any
 
-from saberkit_analysis.run import Run
+import pandas as pd
+
+from saberkit_analysis.run import Run, lookup
+from saberkit_analysis.study import Study
 from saberkit_analysis.sweeps import plan_steps
 from saberkit_analysis.wording import count, listing
 from saberkit_base.units import format_quantity
 
 _UNITS = {"hz": "Hz", "v": "V", "a": "A", "w": "W", "s": "s", "ohm": "Ω", "f": "F", "c": "°C"}
 _DEEPEST = 4
-_SHOWN_ELSEWHERE = ("plan", "simulated", "format_version")
+_SHOWN_ELSEWHERE = ("plan", "simulated", "format_version", "tables")
 
 
 def _split_unit(key: str) -> tuple[str, str]:
@@ -60,11 +63,37 @@ def _unfold(name: str, value: Any) -> dict[str, Any]:
     return {name: {key: item for key, item in value.items() if not isinstance(item, dict)}} | inner
 
 
+def _reading(run: Run, rows: pd.DataFrame) -> str:
+    """The instrument that read these rows' currents, its ranges and its integration times."""
+    meters = (lookup(run.metadata, "instruments", role, "identity") for role in ("meter", "core"))
+    identity = next(filter(None, meters), None)
+    parts = [" ".join(part.strip() for part in str(identity).split(",")[:2])] if identity else []
+    for name, unit, what in (("range_a", "A", "range"), ("integration_s", "s", "integration time")):
+        values = [format_quantity(value, unit) for value in sorted(rows[name].dropna().unique())]
+        if values or identity:
+            parts.append(f"{what} {listing(values) or 'not recorded'}")
+    if len(samples := sorted(rows["samples"].dropna().unique())):
+        parts.append(f"{listing(map(str, samples))} samples a point")
+    return "; ".join(parts)
+
+
+def how_current_was_read(study: Study, rows: pd.DataFrame) -> str:
+    """A footnote for a table made from these leakage or power rows."""
+    ways = dict.fromkeys(
+        _reading(study.runs[str(name)], own) for name, own in rows.groupby("run", sort=False)
+    )
+    return " ".join(f"Core current: {way}." for way in list(filter(None, ways))[:3])
+
+
 def provenance(run: Run) -> list[tuple[str, str]]:
     """The data files, the plan, and then the rest of the metadata."""
     files = [
         (each.name, f"{count(each.rows, 'row')}; SHA-256 {each.sha256}") for each in run.sources if each.rows
     ]
+    files += [(name, "Not read: run.json does not describe it") for name in run.unread_files]
+    for name, rows in (("Leakage", run.leakage), ("Power", run.power)):
+        if len(rows) and (way := _reading(run, rows)):
+            files.append((f"{name} read with", way))
     plan = run.metadata.get("plan")
     record = {
         "plan": {key: value for key, value in plan.items() if key != "steps"}

@@ -1,42 +1,25 @@
-"""A table of the report, and its CSV, Markdown and LaTeX forms."""
+"""A table of the report, and its CSV and Markdown forms. `latex.py` has the third."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
 
 import pandas as pd
 
+from saberkit_analysis.group import as_set
+from saberkit_analysis.report.latex import latex_table
 from saberkit_analysis.study import Study
-from saberkit_analysis.wording import NO_VALUE, figure, one_line
+from saberkit_analysis.wording import NO_VALUE, SUPERSCRIPTS, basis_mark, figure, marked, one_line, unit_scale
 from saberkit_base.cells import csv_line
-from saberkit_base.units import si_scale
+from saberkit_base.record import Basis
 
-_ROWS_ON_A_PAGE = 45
-_LATEX = str.maketrans(
-    {letter: rf"\{letter}" for letter in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",  # at the start of a row, LaTeX would take it or a star as an option of \\
-        "*": "{*}",
-        "µ": r"$\mu$",
-        "\N{GREEK SMALL LETTER MU}": r"$\mu$",
-        "±": r"$\pm$",
-        "≥": r"$\geq$",
-        "≤": r"$\leq$",
-        "°": r"$^\circ$",
-        "²": "$^2$",
-        "†": r"\dag{}",
-        "‡": r"\ddag{}",
-        NO_VALUE: "--",
-    }
-)
+_MOST_CAVEATS = 6
+_BASIS_NOTES = {
+    Basis.SIMULATED: "Simulated figures come from a model of a chip, and were not measured.",
+    Basis.FPGA: "FPGA figures describe the FPGA that held the design, and no chip made from it.",
+}
 
 
 @dataclass(frozen=True)
@@ -52,9 +35,7 @@ def text_column(heading: str, cells: Iterable[object]) -> Column:
 
 def column_scale(values: pd.Series, unit: str) -> tuple[float, str]:
     """The SI prefix for a whole column, which keeps its largest value under ten thousand."""
-    return (
-        (1.0, "") if unit in ("V", "°C", "mm²", "nm", "") else si_scale(values.astype(float).abs().max() / 3)
-    )
+    return unit_scale(values.astype(float).abs().max() / 3, unit)
 
 
 def set_column(heading: str, values: pd.Series, unit: str = "") -> Column:
@@ -73,14 +54,27 @@ def measured_column(heading: str, values: pd.Series, unit: str, u95: pd.Series |
     cells = [
         figure(value, spread, scale) for value, spread in zip(values.astype(float), spreads, strict=False)
     ]
-    return Column(f"{heading} ({prefix}{unit})", cells)
+    return Column(f"{heading} ({prefix}{unit})" if unit else heading, cells)
 
 
 def whose_columns(study: Study, rows: pd.DataFrame) -> list[Column]:
-    """The chip and, where there are several, its run."""
-    mixed = rows["simulated"].nunique() > 1
-    runs = rows["run"] + rows["simulated"].map({True: " (simulated)" if mixed else "", False: ""})
-    return [*([text_column("Run", runs)] if len(study.runs) > 1 else []), text_column("Chip", rows["chip"])]
+    """The chip and, where there are several, its run and its temperature."""
+    runs = list(map(marked, rows["run"], rows["basis"])) if rows["basis"].nunique() > 1 else rows["run"]
+    return [
+        *([text_column("Run", runs)] if len(study.runs) > 1 else []),
+        *([text_column("Chip", rows["chip"])] if "chip" in rows else []),
+        *([set_column("Temperature", rows["temperature_c"], "°C")] if study.several_temperatures else []),
+    ]
+
+
+def point_columns(study: Study, rows: pd.DataFrame) -> list[Column]:
+    """`whose_columns`, then the operation, the supply and the clock."""
+    return [
+        *whose_columns(study, rows),
+        text_column("Operation", rows["op"].map(study.op_name)),
+        set_column("Supply", rows["vdd_v"], "V"),
+        set_column(as_set("Clock", study.groups), rows["freq_hz"], "Hz"),
+    ]
 
 
 def flat_frame(records: list[dict[str, Any]]) -> pd.DataFrame:
@@ -102,8 +96,24 @@ def plus_minus_note(u95: pd.Series) -> str:
     )
 
 
-def _latex(text: str) -> str:
-    return one_line(text).translate(_LATEX)
+class Footnotes:
+    """A table's notes: some for the whole of it, and some that a cell points to with a raised letter."""
+
+    def __init__(self, *general: str) -> None:
+        self._general = list(general)
+        self._marks: dict[str, str] = {}
+
+    def add(self, *notes: str) -> None:
+        self._general += notes
+
+    def mark(self, note: str) -> str:
+        """The letter to put in the cell. An empty note has none."""
+        letters = list(SUPERSCRIPTS.values())
+        rounds, place = divmod(len(self._marks), len(letters))
+        return note and self._marks.setdefault(note, letters[place] * (rounds + 1))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self._general, *(f"{mark} {note}" for note, mark in self._marks.items())])
 
 
 def _markdown(text: str) -> str:
@@ -113,26 +123,44 @@ def _markdown(text: str) -> str:
 class Table:
     """`data` goes to CSV in SI units and full precision; `columns` are what people read.
 
-    `data` has a `simulated` column, from which the title is marked. A column with nothing in it is dropped.
+    `data` has the columns `simulated` and `basis`, from which the title is marked. An empty column is
+    dropped. `caveats` are the report's cautions, which the files carry since they travel without it.
     """
 
-    def __init__(
-        self, name: str, title: str, data: pd.DataFrame, columns: list[Column], note: str = ""
-    ) -> None:
-        self.name, self.data, self.note = name, data, note
+    def __init__(self, name: str, title: str, data: pd.DataFrame, columns: list[Column], *notes: str) -> None:
+        self.name, self.data = name, data
+        self.notes = [note for note in dict.fromkeys(notes) if note]
+        self.caveats: list[str] = []
         self.columns = [column for column in columns if set(column.cells) - {NO_VALUE, ""}]
-        self.title = title
-        if data["simulated"].all():
-            self.title += " (simulated)"
-        elif data["simulated"].any():
-            self.title += " (with simulated data)"
+        self._bases = set(data["basis"])
+        mark = basis_mark(self._bases & {Basis.SIMULATED, Basis.FPGA})
+        if mark and len(self._bases) > 1:
+            mark = f"with {mark} data"
+        self.title = f"{title} ({mark})" if mark else title
+
+    @property
+    def note(self) -> str:
+        return " ".join(self.notes)
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
+    @property
+    def _footnotes(self) -> list[str]:
+        caveats = self.caveats[:_MOST_CAVEATS]
+        if len(self.caveats) > _MOST_CAVEATS:
+            caveats.append(f"The report has {len(self.caveats) - _MOST_CAVEATS:,} more cautions.")
+        return [
+            *self.notes,
+            *(text for basis, text in _BASIS_NOTES.items() if basis in self._bases),
+            *caveats,
+        ]
+
     def files(self) -> dict[str, bytes]:
-        return {"csv": self._csv(), "md": self._markdown().encode(), "tex": self._latex().encode()}
+        columns = [(column.heading, column.cells, column.numeric) for column in self.columns]
+        latex = latex_table(self.name, self.title, columns, self._footnotes)
+        return {"csv": self._csv(), "md": self._markdown().encode(), "tex": latex.encode()}
 
     def _csv(self) -> bytes:
         plain = self.data.astype(object).where(self.data.notna(), None)
@@ -142,33 +170,4 @@ class Table:
         head, *body = (map(_markdown, row) for row in [[each.heading for each in self.columns], *self.rows])
         rule = ("--:" if column.numeric else ":--" for column in self.columns)
         lines = "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body])
-        return "\n\n".join(filter(None, [f"**{_markdown(self.title)}**", lines, _markdown(self.note)])) + "\n"
-
-    def _latex(self) -> str:
-        rows = [[column.heading for column in self.columns], *self.rows]
-        head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
-        layout = "".join("r" if column.numeric else "l" for column in self.columns)
-        caption = rf"\caption{{{_latex(f'{self.title}. {self.note}')}}}\label{{tab:{self.name}}}"
-        top = [r"\toprule", head, r"\midrule"]
-        if len(body) > _ROWS_ON_A_PAGE:
-            start = [
-                rf"\begin{{longtable}}{{{layout}}}",
-                rf"{caption} \\",
-                *top,
-                r"\endfirsthead",
-                *top,
-                r"\endhead",
-            ]
-            return "\n".join(
-                [r"% \usepackage{booktabs,longtable}", *start, *body, r"\bottomrule", "\\end{longtable}\n"]
-            )
-        kind = "table*" if len(self.columns) > 5 else "table"
-        start = [
-            rf"\begin{{{kind}}}",
-            r"\centering\footnotesize",
-            caption,
-            rf"\begin{{tabular}}{{{layout}}}",
-            *top,
-        ]
-        end = [r"\bottomrule", r"\end{tabular}", f"\\end{{{kind}}}\n"]
-        return "\n".join([r"% \usepackage{booktabs}", *start, *body, *end])
+        return "\n\n".join([f"**{_markdown(self.title)}**", lines, *map(_markdown, self._footnotes)]) + "\n"

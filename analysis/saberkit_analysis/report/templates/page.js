@@ -139,7 +139,7 @@ function fillTooltip(die, panel, row, column, cells) {
     .filter((attempt) => panel.ops.includes(attempt.op))
     .sort((one, other) => offGrid(one) - offGrid(other));
   tooltip.replaceChildren();
-  add(tooltip, "strong", {}, `${tidy(vdd)} V, ${quantity(freq, "Hz")}: ${state}${die.simulated ? " (simulated)" : ""}`);
+  add(tooltip, "strong", {}, `${tidy(vdd)} V, ${quantity(freq, "Hz")}: ${state}${die.mark ? ` (${die.mark})` : ""}`);
   if (attempts.every(offGrid)) add(tooltip, "div", {}, "No attempt was made here.");
   for (const attempt of attempts.slice(0, MOST_LISTED)) add(tooltip, "div", {}, describe(attempt, die, panel, offGrid(attempt)));
   if (attempts.length > MOST_LISTED) add(tooltip, "div", {}, `and ${attempts.length - MOST_LISTED} more in shmoo.csv`);
@@ -210,7 +210,7 @@ function showDie(die) {
     const title = `${die.name}: ${panel.title}`;
     const svg = add(byId("panels"), "svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, tabindex: 0, role: "img", "aria-label": `Shmoo of ${title}` });
     add(svg, "text", { x: AREA.left, y: 19, class: "title" }, title.length > 46 ? `…${title.slice(-45)}` : title);
-    if (die.simulated) add(svg, "text", { x: AREA.right, y: 19, class: "stamp", "text-anchor": "end" }, "SIMULATED");
+    if (die.mark) add(svg, "text", { x: AREA.right, y: 19, class: "stamp", "text-anchor": "end" }, die.mark.toUpperCase());
     drawCells(svg, panel, xs, ys);
     drawAxes(svg, die, x, y);
     followPointer(svg, die, panel, xs, ys, attempts);
@@ -240,7 +240,7 @@ function showYield(groups) {
     add(item, "strong", {}, judged ? `${tidy((100 * passed) / judged, 3)} %` : "Unknown");
     item.append(` ${passed} of ${judged} pass ${group.name}`);
     item.append(judged < group.dies ? `; no verdict for ${group.dies - judged} ` : " ");
-    if (group.simulated) add(item, "span", { class: "tag" }, "simulated");
+    if (group.mark) add(item, "span", { class: "tag" }, group.mark);
   }
 }
 

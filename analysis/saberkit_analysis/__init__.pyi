@@ -1,0 +1,11 @@
+from .importing import ImportOptions as ImportOptions
+from .importing import import_table as import_table
+from .published import Design as Design
+from .report.digest import Digest as Digest
+from .report.digest import digest as digest
+from .report.page import Report as Report
+from .report.page import draw_figures as draw_figures
+from .report.page import write_report as write_report
+from .run import Run as Run
+from .run import load_run as load_run
+from .stdf import export_stdf as export_stdf
