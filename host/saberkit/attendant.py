@@ -31,12 +31,17 @@ def is_blocked(descriptor: int, patience_s: float = 0.0) -> bool:
     return False
 
 
+def stop_if_asked(answer: str) -> None:
+    """Typing "stop" at a prompt acts as Ctrl-C does."""
+    if answer.lower().strip(" .!") in _STOPS:
+        raise KeyboardInterrupt
+
+
 def confirm(ask: Callable[[str], str], action: str, hint: str = "") -> None:
-    """Have a person do something. Only a plain confirmation goes on, and "stop" acts as Ctrl-C does."""
+    """Have a person do something. Only a plain confirmation goes on."""
     prompt = f"{action}, then press Enter."
     while (answer := ask(prompt).strip().lower()) not in _CONFIRMATIONS:
-        if answer.rstrip(".!") in _STOPS:
-            raise KeyboardInterrupt
+        stop_if_asked(answer)
         prompt = f'Not taken as done. {action} and press Enter alone, or type "stop"{hint}.'
 
 

@@ -16,8 +16,9 @@ from functools import partial
 from types import TracebackType
 from typing import Any, Self, cast
 
-from saberkit.attendant import Attendant, ConsoleAttendant
+from saberkit.attendant import Attendant, ConsoleAttendant, confirm
 from saberkit.bench import lock
+from saberkit.bench.chamber import may_open
 from saberkit.bench.config import BenchConfig
 from saberkit.bench.control import ControlChannel
 from saberkit.bench.custody import IDLE
@@ -34,6 +35,8 @@ from saberkit.profiles import Chip, load_chip
 from saberkit.tester import Tester
 from saberkit.tester.protocol import MAX_LINK_TIMEOUT_MS
 from saberkit_base.record import Basis
+
+_TEMPERATURE_KEEPS_S = 5.0
 
 
 class Bench(Power):
@@ -90,7 +93,10 @@ class Bench(Power):
         Returns why each device that did not answer did not. Raises `BenchError` if one of them has an output.
         """
         with self.connected():
-            self.power_down()
+            try:
+                self.power_down()
+            finally:
+                self._rest_chamber()
         return {role: str(failure) for role, failure in self.devices.failures.items()}
 
     @contextmanager
@@ -137,13 +143,19 @@ class Bench(Power):
             stack.push(self._finish)
         self._order.in_doubt, self._socket, self._unknown = True, (), set()
         self._socket_is_vouched = False
+        self._measured = None
         with self._custody.taken(), self._signals.held():
             self.devices.connect()
 
     def _finish(self, kind: type[BaseException] | None, *_: object) -> None:
         # The warning about an unknown output has been given, and the first error is the one to report.
-        with suppress(*([BenchError] if kind else [])):
-            self.power_down()
+        with suppress(*([BenchError] if kind else [])), self._signals.held():
+            try:
+                self.power_down()
+            finally:
+                if self._chamber.commanded:
+                    self._rest_chamber()
+                self._chamber.wanted_c = None
 
     def _prepare(self) -> None:
         if self.config.virtual and self._link_basis is not Basis.SIMULATED:
@@ -180,7 +192,7 @@ class Bench(Power):
     def _abandon(self, cause: str) -> None:
         """Switch off although the program has not asked, with nobody there to work an instrument by hand."""
         with self._custody.lock:
-            if self._custody.surprise or not self._order.in_doubt:
+            if self._custody.surprise or not (self._order.in_doubt or self._chamber.commanded):
                 return
             was_on = bool(self._order.on)
             by_hand = [one for one in self._resources if self.devices.needs_person(one.role)]
@@ -193,6 +205,8 @@ class Bench(Power):
                 self._power_down([one for one in self._resources if one.role not in stay])
             finally:
                 self._custody.surprise = cause if was_on else None
+                if self._chamber.commanded and not self._chamber.config.manual:
+                    self._rest_chamber()
             if was_on:
                 when = f" for {self.config.idle_limit_s / 60:g} minutes (idle_limit_s)" * (cause == IDLE)
                 left = " and the ".join(self.config.label(role) for role in sorted(stay))
@@ -269,9 +283,40 @@ class Bench(Power):
         """Have that chip put in, or the socket emptied, with everything off. Does nothing if it is so."""
         if self._socket != (chip,):
             self.power_down()
+            self._prepare_to_open()
             self._socket, self._socket_is_vouched = (), False
             self._attendant.swap_chip(chip)
             self._socket = (chip,)
+
+    def _rest_chamber(self) -> None:
+        chamber, was_c = self._chamber, self._chamber.wanted_c
+        if chamber.config.manual:
+            chamber.make_safe()
+        else:
+            with self._custody.taken(), self._signals.held():
+                self._make_safe([chamber])
+        if was_c is not None and not may_open(was_c) and not self._swaps_itself:
+            doing = "bring the chamber" if chamber.config.manual else "the chamber is on its way"
+            self.warn(f"{doing} to {chamber.config.rest_c:g} °C. Keep it shut until the board is there")
+
+    def _prepare_to_open(self) -> None:
+        if self._chamber.commanded:
+            self._chamber.prepare_to_open()
+        elif not self._swaps_itself:  # somebody else has set the chamber, so it is theirs to bring back
+            while (air_c := self._chamber.measured_c()) is not None and not may_open(air_c):
+                confirm(self.ask, f"The chamber is at {air_c:g} °C. Bring it to room temperature to open it")
+
+    def temperature_c(self) -> float | None:
+        """From the socket's sensor, else the chamber, else a person's word, else the bench file."""
+        known = (self.measured_temperature_c(), self._chamber.told_c, self.config.temperature_c)
+        return next((celsius for celsius in known if celsius is not None), None)
+
+    def measured_temperature_c(self) -> float | None:
+        """A sensor's reading, at most a few seconds old. None if the bench has no sensor."""
+        if self._measured is None or self.clock.now() - self._measured[0] > _TEMPERATURE_KEEPS_S:
+            celsius = self._chamber.measured_c()
+            self._measured = self.clock.now(), celsius
+        return self._measured[1]
 
     def ask(self, question: str) -> str:
         """A person takes longer than the link may be silent, so its timeout is raised meanwhile."""

@@ -83,7 +83,7 @@ class OwnResourceConfig(InstrumentConfig):
 
 
 class ChamberConfig(InstrumentConfig):
-    min_c: Celsius = 15.0
+    min_c: Celsius = -40.0
     max_c: Celsius = 85.0
     # Where the chamber is left, and where a person may open it: above the dew point, and cool to touch.
     rest_c: Celsius = Field(25.0, ge=15, le=45)
@@ -95,6 +95,8 @@ class ChamberConfig(InstrumentConfig):
     def _check(self) -> Self:
         if not self.min_c <= self.rest_c <= self.max_c:
             raise InputError("rest_c lies outside min_c to max_c")
+        if not (self.manual or self.driver):
+            raise InputError('it needs driver = "f4t", "espec" or a Python file')
         return self
 
     def check(self, celsius: float) -> None:
@@ -194,6 +196,14 @@ class BenchConfig(Section):
         except InputError as error:
             raise InputError(f"with the limits of {chip.name}, {error}") from None
         return fitted
+
+    @property
+    def chamber_or_person(self) -> ChamberConfig:
+        """Without a `[chamber]`, a person is asked to set the temperature."""
+        return self.chamber or ChamberConfig(resource="manual")
+
+    def check_temperature(self, celsius: float) -> None:
+        self.chamber_or_person.check(celsius)
 
     def require_supplies(self, purpose: str) -> None:
         if not self.supplies:

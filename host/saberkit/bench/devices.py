@@ -11,6 +11,7 @@ from saberkit.attendant import Attendant
 from saberkit.bench.config import BenchConfig, InstrumentConfig
 from saberkit.bench.guards import (
     Guard,
+    GuardedChamber,
     GuardedGenerator,
     GuardedLink,
     GuardedResource,
@@ -20,10 +21,12 @@ from saberkit.bench.guards import (
 )
 from saberkit.bench.lanes import Errand, Lane, run_errand
 from saberkit.bench.order import PINS
+from saberkit.chambers import ChamberDriver, Line, chamber_driver
 from saberkit.clock import Clock
 from saberkit.errors import BenchError, InputError, SaberkitError
 from saberkit.instruments import Instrument, open_instrument
 from saberkit.instruments.roles import Ammeter, Generator
+from saberkit.instruments.transport import Transport
 from saberkit.profiles import Link
 from saberkit.tester import Tester
 
@@ -123,6 +126,11 @@ class Devices:
             self.failures[role] = error
 
     def _open(self, role: str, section: InstrumentConfig) -> Instrument:
+        if role == "chamber" and section.driver and not section.manual:
+            driver = chamber_driver(section.driver)
+            ending = section.termination or driver.termination
+            transport = Transport(section.resource, self._config.visa_library, ending, section.timeout_s)
+            return driver(Line(transport, self._clock, self._transcript, section.timeout_s))
         return open_instrument(
             section.resource,
             label=self._config.label(role),
@@ -169,6 +177,8 @@ class Devices:
         found = self._found(role)
         if role in self._config.resources:
             return cast(Instrument, self.own(role))
+        if isinstance(found, ChamberDriver):
+            return self.chamber
         view = copy.copy(found)
         view.supplies, view.ammeters = dict(found.supplies), dict(found.ammeters)
         for rail, section in self._config.supplies.items():
@@ -227,6 +237,14 @@ class Devices:
             "generator", "clock", lambda one: GuardedGenerator(one.generator(), self._rules)
         )
         return cast(Generator, guard)
+
+    @property
+    def chamber(self) -> ChamberDriver:
+        limits = self._config.chamber_or_person
+        guard = self._guarded(
+            "chamber", "air", lambda found: GuardedChamber(found, self._rules, limits.check)
+        )
+        return cast(ChamberDriver, guard)
 
     def own(self, role: str) -> GuardedResource:
         """The driver of a table under `[resources]`."""

@@ -165,6 +165,9 @@ def _instrument(bench: Bench, role: str) -> Notes:
         yield from _generator(config, devices.generator)
     elif role == "meter":
         yield from _ammeter(devices.core_ammeter)
+    elif role == "chamber":
+        air_c, set_point_c = devices.chamber.read()
+        yield Verdict.OK, f"it is at {air_c:g} °C, and set to {set_point_c:g} °C"
     elif role in config.resources:
         devices.own(role).configure(config.resources[role].limits)
         devices.own(role).make_safe()

@@ -183,6 +183,18 @@ class GuardedTester(GuardedLink):
             self._device.ping()
 
 
+class GuardedChamber(Guard):
+    def __init__(self, device: Any, rules: Rules, check: Callable[[float], None]) -> None:
+        super().__init__(device, rules)
+        self._check = check
+
+    def hold(self, set_point_c: float) -> None:
+        self._check(set_point_c)
+        self._call(self._device.hold, set_point_c)
+
+    command = hold
+
+
 class GuardedResource(Guard):
     """A lab's own kind of instrument. Any call but `make_safe` may have switched something on."""
 

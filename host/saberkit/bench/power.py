@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 
 from saberkit.attendant import Attendant
+from saberkit.bench.chamber import COLDEST_OPEN_C, Chamber
 from saberkit.bench.clock_path import REVISION_A
 from saberkit.bench.clocking import CoreClock
 from saberkit.bench.config import BenchConfig
@@ -52,6 +53,7 @@ class Power:
         }
         self.clk2 = CoreClock(config, devices, self._rules, clock, self.wait, self.warn)
         self._pins = Pins(devices)
+        self._chamber = Chamber(config.chamber_or_person, devices, clock, self.wait, attendant)
         # In the order in which they come up.
         self._resources: list[Resource] = [
             *self.rails.values(),
@@ -61,7 +63,8 @@ class Power:
         ]
         self._socket: tuple[str | None, ...] = ()  # what is in it, once that is known
         self._unknown: set[str] = set()  # outputs that have been warned about
-        self._holding = False
+        self._holding = self._was_cold = False
+        self._measured: tuple[float, float | None] | None = None  # when, and what temperature
         # Long enough for an instrument to time out and be tried again while a loop runs.
         self._link_timeout_s = 10 + 4 * max((s.timeout_s for s in config.instruments.values()), default=0)
 
@@ -144,6 +147,7 @@ class Power:
     def power_core(self, vdd_v: float) -> None:
         """Start from all off, and raise the core rail alone."""
         self.core.limits.check(vdd_v)
+        self._soak()
         self.configure()
         self.core.switch_on(vdd_v)
 
@@ -171,6 +175,7 @@ class Power:
         if self._holding:
             raise InputError("the chip cannot be used inside hold_core(), where its pins are down")
         self._custody.forgive_idleness()
+        self._soak()
         with self._off_on_failure():
             if self.vdd_v is None:
                 self.configure()
@@ -222,6 +227,23 @@ class Power:
                 core.move_to(working_v)
                 self.power_rails(io_v)
                 self._pins.drive()
+
+    def set_temperature(self, celsius: float) -> None:
+        """Bring the chip to that temperature, unpowered, and return once it has soaked there."""
+        self.config.check_temperature(celsius)
+        if celsius < COLDEST_OPEN_C and not self._was_cold:
+            self.warn(f"at {celsius:g} °C, moist air will wet the board and spoil leakage: use dry air")
+            self._was_cold = True
+        self._custody.forgive_idleness()
+        self._chamber.wanted_c = celsius
+        self._soak()
+
+    def _soak(self) -> None:
+        """After a swap or a drift too, so that no chip is powered at a temperature that was not asked for."""
+        if not self._chamber.ready:
+            self.power_down()
+            self._measured = None
+            self._chamber.configure()
 
     @contextmanager
     def _off_on_failure(self, hold_links: bool = True) -> Iterator[None]:
@@ -294,7 +316,7 @@ class Power:
             if not self._order.on:
                 raise BenchError("the chip is not powered")
             changes: list[BenchError] = []
-            for resource in self._resources:
+            for resource in (*self._resources, self._chamber):
                 if only is None or resource.role in only:
                     try:
                         resource.read_back(quick)

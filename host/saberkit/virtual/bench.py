@@ -30,6 +30,7 @@ from saberkit.virtual.board import (
     Board,
 )
 from saberkit.virtual.catalogue import faults_for
+from saberkit.virtual.chamber import CHAMBERS
 from saberkit.virtual.control import ControlEndpoint
 from saberkit.virtual.faults import PLACES, FaultSet
 from saberkit.virtual.instruments import make_instrument
@@ -219,6 +220,15 @@ class VirtualBench:
         sections["io"]["lead_ohm"] = IO_RAIL.series_ohm
         if chosen.generator:
             sections["generator"]["level_dbm"] = CLOCK_DBM
+        if chosen.chamber:
+            port = self._server.listen(CHAMBERS[chosen.chamber](self._board))
+            address = {
+                "resource": f"TCPIP::{HOST}::{port}::SOCKET",
+                "driver": chosen.chamber,
+                **self._timeouts,
+            }
+            # The die follows the air at once, so a short soak will do.
+            sections["chamber"] = address | {"min_c": COLDEST_C, "max_c": HOTTEST_C, "soak_s": 30}
         if self._served:
             port = self._server.listen_shared(lambda: ControlEndpoint(self, self._server.drain))
             sections["virtual"] = {"control_port": port}

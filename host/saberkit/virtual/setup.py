@@ -9,6 +9,7 @@ from saberkit.errors import InputError
 from saberkit.names import CORES, ERRATA
 from saberkit.tomlfile import Section, choose, one_of
 from saberkit.virtual.board import COLDEST_C, HOTTEST_C
+from saberkit.virtual.chamber import CHAMBERS
 from saberkit.virtual.instruments import MODELS
 from saberkit.virtual.operations import CodeTable, Decoder
 from saberkit.virtual.rtl.design import RtlDesign
@@ -37,6 +38,7 @@ class Instruments(Section):
     io: Annotated[str, one_of("I/O supply", _models("smu", "supply"))] = "e36312a"
     meter: Annotated[str, one_of("meter", _models("meter"))] | None = None
     generator: Annotated[str, one_of("generator", _models("generator"))] | None = "smb100a"
+    chamber: Annotated[str, one_of("chamber", CHAMBERS)] | None = "f4t"
     remote_sense: bool | None = None  # of the core rail; by default an SMU has it and a supply does not
 
     @property
