@@ -1,6 +1,7 @@
 """Drafting a first bench file from the instruments that answer."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 import tomli_w
@@ -10,6 +11,7 @@ from saberkit.bench.doctor import BOARD_CLOCK_DBM
 from saberkit.clock import Clock
 from saberkit.errors import InputError
 from saberkit.instruments import SmuChannel, open_instrument
+from saberkit.instruments.transport import LinkError, Transport
 
 _TIMEOUT_S = 5.0
 _MANUAL = 'resource = "manual"  # none was found: put a VISA resource here, or work it by hand'
@@ -25,12 +27,17 @@ class Candidate:
     is_smu: bool
     is_meter: bool
     is_generator: bool
+    is_chamber: bool = False
 
 
 def identify(resource: str, clock: Clock, attendant: Attendant, visa_library: str = "@py") -> Candidate:
     """Ask who is at `resource`, changing nothing."""
     if resource.strip().lower() == "manual":
         raise InputError("name only real instruments; a rail without one is written as manual")
+    if "F4T" in (identity := _plain_identity(resource.strip(), visa_library)):
+        return Candidate(
+            resource.strip(), identity.replace('"', ""), (), False, False, False, is_chamber=True
+        )
     found = open_instrument(
         resource,
         clock=clock,
@@ -50,6 +57,14 @@ def identify(resource: str, clock: Clock, attendant: Attendant, visa_library: st
     )
 
 
+def _plain_identity(resource: str, visa_library: str) -> str:
+    """Watlow's chamber controller answers `*IDN?`, but not as a SCPI instrument does."""
+    with closing(Transport(resource, visa_library, None, _TIMEOUT_S)) as transport, suppress(LinkError):
+        transport.write("*IDN?")
+        return transport.read(_TIMEOUT_S)
+    return ""
+
+
 def draft(candidates: Iterable[Candidate], ports: Sequence[str] = (), visa_library: str = "@py") -> str:
     """A commented bench file. The core gets an SMU if there is one, and the I/O rail the next channel."""
     found = list({candidate.identity: candidate for candidate in candidates}.values())
@@ -58,6 +73,7 @@ def draft(candidates: Iterable[Candidate], ports: Sequence[str] = (), visa_libra
     ]
     meter = next((one for one in found if one.is_meter), None)
     generator = next((one for one in found if one.is_generator), None)
+    chamber = next((one for one in found if one.is_chamber), None)
     sections = [
         ["# A draft. Check each line against your wiring, then run `saberkit doctor`."],
         [_key("visa_library", visa_library)],
@@ -83,6 +99,7 @@ def draft(candidates: Iterable[Candidate], ports: Sequence[str] = (), visa_libra
         _optional(
             "[generator]  # without one, the tester makes clk2", generator, f"level_dbm = {BOARD_CLOCK_DBM}"
         ),
+        _optional("[chamber]  # without one, a person sets the temperature", chamber, 'driver = "f4t"'),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
 
