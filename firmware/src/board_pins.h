@@ -40,4 +40,22 @@
 #define PORT_CLK2_SELECT GPIOB
 #define PIN_CLK2_SELECT  13
 
+// From revision B.
+#define PORT_CORE_TRIP   GPIOB
+#define PIN_CORE_TRIP    14
+#define PORT_IO_TRIP     GPIOB
+#define PIN_IO_TRIP      15
+#define PORT_TRIP_ARM    GPIOB
+#define PIN_TRIP_ARM     1
+#define PORT_REVISION    GPIOB
+#define PIN_REVISION     0
+#define PORT_VCORE_SENSE GPIOA
+#define PIN_VCORE_SENSE  0
+#define PORT_VIO_SENSE   GPIOA
+#define PIN_VIO_SENSE    1
+#define PORT_TEMPERATURE GPIOA
+#define PIN_TEMPERATURE  4
+#define PORT_TRIGGER     GPIOA
+#define PIN_TRIGGER      11
+
 #endif

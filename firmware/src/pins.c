@@ -1,11 +1,6 @@
 #include "pins.h"
 
-#include "board_pins.h"
-#include "system.h"
-
-#define MASK(signal)          (1u << PIN_##signal)
-#define SET_PIN(signal, high) (PORT_##signal->BSRR = MASK(signal) << ((high) ? 0 : 16))
-#define SAME_BIT(signal)      (MASK(signal) == SK_PIN_##signal)
+#define SAME_BIT(signal) (MASK(signal) == SK_PIN_##signal)
 
 _Static_assert(SAME_BIT(CLK1) && SAME_BIT(RST) && SAME_BIT(LAD1) && SAME_BIT(LAD2) && SAME_BIT(ADDR) &&
                    SAME_BIT(DIN) && SAME_BIT(ADDR_READY) && SAME_BIT(WE) && SAME_BIT(START) &&
@@ -20,7 +15,7 @@ static struct {
   uint32_t since, ticks;
 } hold;
 
-static void configure(GPIO_TypeDef* gpio, uint32_t pins, uint32_t mode) {
+void pins_configure(GPIO_TypeDef* gpio, uint32_t pins, uint32_t mode) {
   GPIO_InitTypeDef setting = {
       .Pin = pins,
       .Mode = mode,
@@ -46,7 +41,7 @@ static inline void finish_hold(void) {
   }
 }
 
-static inline bool done_is_high(void) { return PORT_DONE->IDR & MASK(DONE); }
+static inline bool done_is_high(void) { return IS_HIGH(DONE); }
 
 void pins_start(void) {
   __HAL_RCC_GPIOA_CLK_ENABLE();
@@ -55,12 +50,13 @@ void pins_start(void) {
   __HAL_RCC_TIM1_CLK_ENABLE();
   // Output registers are zero after a reset, which is the safe level for all but rst.
   store(SK_PIN_RST);
-  configure(PORT_IO_ENABLE, MASK(IO_ENABLE), GPIO_MODE_OUTPUT_PP);
-  configure(PORT_CLK2_SELECT, MASK(CLK2_SELECT), GPIO_MODE_OUTPUT_PP);
-  configure(PORT_CLK2, MASK(CLK2), GPIO_MODE_OUTPUT_PP);
-  configure(PORT_CLK1, SK_ALL_PINS, GPIO_MODE_OUTPUT_PP);
-  configure(PORT_DOUT, MASK(DOUT), GPIO_MODE_INPUT);
-  configure(PORT_DONE, MASK(DONE), GPIO_MODE_INPUT);
+  pins_configure(PORT_IO_ENABLE, MASK(IO_ENABLE), GPIO_MODE_OUTPUT_PP);
+  pins_configure(PORT_CLK2_SELECT, MASK(CLK2_SELECT), GPIO_MODE_OUTPUT_PP);
+  pins_configure(PORT_CLK2, MASK(CLK2), GPIO_MODE_OUTPUT_PP);
+  pins_configure(PORT_CLK1, SK_ALL_PINS, GPIO_MODE_OUTPUT_PP);
+  pins_configure(PORT_TRIGGER, MASK(TRIGGER), GPIO_MODE_OUTPUT_PP);
+  pins_configure(PORT_DOUT, MASK(DOUT), GPIO_MODE_INPUT);
+  pins_configure(PORT_DONE, MASK(DONE), GPIO_MODE_INPUT);
 }
 
 void sk_port_enable_pins(sk_port* port, bool on) {
@@ -74,6 +70,12 @@ void sk_port_drive(sk_port* port, uint16_t pins, uint32_t hold_ticks) {
   finish_hold();
   store(pins);
   begin_hold(hold_ticks);
+}
+
+void sk_port_trigger(sk_port* port, bool high) {
+  (void)port;
+  finish_hold();
+  SET_PIN(TRIGGER, high);
 }
 
 uint8_t sk_port_sense(sk_port* port) {
@@ -133,14 +135,14 @@ static void start_timer(uint32_t period_ticks) {
 void sk_port_select_clk2(sk_port* port, sk_clock_source source, uint32_t period_ticks) {
   (void)port;
   finish_hold();
-  configure(PORT_CLK2, MASK(CLK2), GPIO_MODE_OUTPUT_PP);
+  pins_configure(PORT_CLK2, MASK(CLK2), GPIO_MODE_OUTPUT_PP);
   if (clk2_timer.Instance != NULL) {
     system_require(HAL_TIM_PWM_Stop(&clk2_timer, TIM_CHANNEL_1));
   }
   SET_PIN(CLK2_SELECT, source == SK_CLOCK_SOURCE_GENERATOR);
   if (source == SK_CLOCK_SOURCE_MCU) {
     start_timer(period_ticks);
-    configure(PORT_CLK2, MASK(CLK2), GPIO_MODE_AF_PP);
+    pins_configure(PORT_CLK2, MASK(CLK2), GPIO_MODE_AF_PP);
   }
 }
 

@@ -167,12 +167,35 @@ void sk_port_step_clk2(sk_port* port, uint32_t half_ticks) {
   port->now += 2 * half_ticks;
 }
 
+void sk_port_trigger(sk_port* port, bool high) {
+  REQUIRE(!high || (port->enabled && !(port->pins & (SK_PIN_START | SK_PIN_RST))));
+  port->trigger = high;
+}
+
+bool sk_port_has_monitors(sk_port* port) { return port != NULL; }
+
+uint8_t sk_port_trips(sk_port* port) {
+  port->trips = port->trip_causes | (port->latching ? port->trips : 0);
+  return port->trips;
+}
+
+void sk_port_latch_trips(sk_port* port, bool on) {
+  port->latching = on;
+  sk_port_trips(port);
+}
+
+// 1.2 V, 2.5 V, 25 degrees Celsius and the 3 V reference, against 3.3 V.
+uint16_t sk_port_convert(sk_port* port, sk_analog input) {
+  (void)port;
+  return (const uint16_t[]){1489, 3103, 931, 3724}[input];
+}
+
 // The test's side.
 
 void fake_boot(sk_port* port, sk_tester* tester) {
   port->boot_count++;
   port->baud = SK_BASE_BAUD;
-  port->enabled = false;
+  port->enabled = port->latching = port->trigger = false;
   port->clk2_source = SK_CLOCK_SOURCE_PARKED;
   port->clk2_period = 0;
   port->generator_period = FAKE_TICK_HZ / 10000000;

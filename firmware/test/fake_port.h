@@ -33,6 +33,8 @@ struct sk_port {
   uint32_t clk2_period, generator_period;
   uint16_t stuck_low;  // Pins that do not reach the chip.
   bool done_stuck_high;
+  uint8_t trip_causes, trips;
+  bool latching, trigger;
   uint64_t clk1_edges;
   fake_chip chip;
 };

@@ -1,7 +1,7 @@
 // Fuzzes the frame parser and the command dispatch.
 //
-// The input is read as a script of junk, requests, damaged requests, repeats, waits and reboots, because
-// blind bytes would never pass the checksum. With libFuzzer (`make fuzz`) that is all. Otherwise
+// The input is read as a script of junk, requests, damaged requests, repeats, waits, trips and reboots,
+// because blind bytes would never pass the checksum. With libFuzzer (`make fuzz`) that is all. Otherwise
 // `fuzz SEED COUNT` runs seeded random scripts, and fails unless they reached every command and status.
 
 #include <stdio.h>
@@ -10,7 +10,7 @@
 
 #include "fake_port.h"
 
-enum { COMMANDS = SK_COMMAND_DRIVE + 1, STATUSES = SK_STATUS_NOT_LOOPING + 1 };
+enum { COMMANDS = SK_COMMAND_CLEAR_TRIPS + 1, STATUSES = SK_STATUS_TRIPPED + 1 };
 
 // The widths of each command's fields. Those after a star are repeated.
 static const char* const FIELDS[COMMANDS] = {
@@ -101,7 +101,7 @@ static void request(uint8_t command, bool repeat) {
   REQUIRE(status >= 0 && status != SK_STATUS_DAMAGED);
   if (status == SK_STATUS_OK) {
     successes[command]++;
-  } else {
+  } else if (status != SK_STATUS_TRIPPED) {
     REQUIRE(port.clk1_edges == edges_before);
   }
   if (repeat) {
@@ -170,10 +170,13 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       fake_wait(&port, &tester, (uint32_t)next_number(2));
     } else if (action < 222) {
       fake_boot(&port, &tester);
+    } else if (action < 226) {
+      port.trip_causes = next() % 4;
     } else {
       get_ready();
     }
     REQUIRE(port.pins == SK_PIN_RST || tester.chip.loop_pins != 0 || tester.chip.stepping);
+    REQUIRE(port.trigger == (tester.chip.loop_pins != 0));
     REQUIRE(!port.enabled || (tester.greeted && !tester.lapsed));
   }
   return 0;

@@ -15,6 +15,7 @@ from saberkit.virtual.elf.image import FLASH_BYTES, RAM_BYTES
 
 RCC, FLASH, GPIOA, GPIOB, GPIOC = 0x40023800, 0x40023C00, 0x40020000, 0x40020400, 0x40020800
 TIM1, USART2, DMA1_STREAM5, IWDG, DWT = 0x40010000, 0x40004400, 0x40026088, 0x40003000, 0xE0001000
+ADC1 = 0x40012000
 
 FORGETTABLE = {
     "GPIOA clock": (RCC + 0x30, 1 << 0),
@@ -23,6 +24,10 @@ FORGETTABLE = {
     "DMA1 clock": (RCC + 0x30, 1 << 21),
     "USART2 clock": (RCC + 0x40, 1 << 17),
     "TIM1 clock": (RCC + 0x44, 1 << 0),
+    "ADC1 clock": (RCC + 0x44, 1 << 8),
+    "ADC prescaler": (ADC1 + 0x304, 3 << 16),
+    "ADC on": (ADC1 + 0x08, 1),
+    "core sense as analog": (GPIOA, 3),
     "APB1 divider": (RCC + 0x08, 7 << 10),
     "flash wait states": (FLASH, 7),
     "cycle counter": (DWT, 1),
@@ -83,6 +88,7 @@ def works(mcu):
         (Command.HELLO,),
         (Command.SET_CLK2, ClockSource.MCU, 1_000_000),
         (Command.ENABLE_PINS,),
+        (Command.MONITOR,),
         (Command.FILL, 3, 1, word),
         (Command.RUN, 0, 1_500_000),
         *[(Command.PING,)] * 500,
@@ -92,7 +98,10 @@ def works(mcu):
     ]
     answers = [replies(mcu, frame(sequence, *request)) for sequence, request in enumerate(requests)]
     counted = answers[-2] == answers[-3] != [(Status.OK, bytes(4))]
-    return counted and answers[-1] == [(Status.OK, protocol.pack_words([word]))]
+    core_is_seen = any(
+        payload and LAYOUTS[Command.MONITOR].reply.unpack(payload)[2] for _, payload in answers[3]
+    )
+    return counted and core_is_seen and answers[-1] == [(Status.OK, protocol.pack_words([word]))]
 
 
 def test_the_check_for_forgotten_settings_passes_when_none_is(emulate):
@@ -106,7 +115,7 @@ def test_a_forgotten_setting_fails_as_it_would_on_the_board(emulate, setting):
         with emulate(forgotten=FORGETTABLE[setting]) as (_, mcu):
             assert not works(mcu)
     except BenchError as error:
-        assert "crashed" in str(error) and setting in ("APB1 divider", "flash wait states")
+        assert "crashed" in str(error) and setting in ("APB1 divider", "ADC prescaler", "flash wait states")
 
 
 def test_without_an_external_clock_it_falls_back_and_says_so(emulate):

@@ -33,6 +33,7 @@ static void connect_clk2(sk_chip* chip) {
 }
 
 void sk_chip_rest(sk_chip* chip) {
+  sk_port_trigger(chip->port, false);
   settle(chip, SK_PIN_RST);
   chip->loop_pins = 0;
   if (chip->stepping) {
@@ -169,6 +170,7 @@ static sk_run finish_run(sk_chip* chip, uint16_t pins, uint32_t timeout_us) {
 
 sk_run sk_chip_run(sk_chip* chip, uint8_t opcode, uint32_t timeout_us) {
   settle(chip, opcode_pins(opcode));
+  sk_port_trigger(chip->port, true);
   return finish_run(chip, opcode_pins(opcode) | SK_PIN_START, timeout_us);
 }
 
@@ -177,6 +179,7 @@ bool sk_chip_loop_start(sk_chip* chip, uint8_t opcode) {
   const bool done_was_low = !done_is_high(chip);
   settle(chip, opcode_pins(opcode) | SK_PIN_CONT);
   chip->loop_pins = opcode_pins(opcode) | SK_PIN_CONT | SK_PIN_START;
+  sk_port_trigger(chip->port, true);
   settle(chip, chip->loop_pins);
   return done_was_low;
 }

@@ -59,7 +59,8 @@ static bool hello(sk_tester* tester, sk_call* call) {
   sk_store_init(&tester->store);
   tester->link.timeout_ms = SK_DEFAULT_LINK_TIMEOUT_MS;
   tester->greeted = true;
-  tester->lapsed = false;
+  tester->lapsed = tester->reports_trips = false;
+  sk_port_latch_trips(tester->port, false);
   give(call, 1, SK_PROTOCOL_VERSION);
   give(call, 1, identity->simulated);
   give(call, 1, identity->oscillator);
@@ -282,6 +283,27 @@ static bool drive(sk_tester* tester, sk_call* call) {
   return true;
 }
 
+static bool monitor(sk_tester* tester, sk_call* call) {
+  give(call, 1, sk_port_has_monitors(tester->port));
+  give(call, 1, sk_port_trips(tester->port));
+  for (int input = SK_ANALOG_CORE; input <= SK_ANALOG_REFERENCE; input++) {
+    uint32_t sum = 0;
+    for (int i = 0; i < SK_ADC_SAMPLES; i++) {
+      sum += sk_port_convert(tester->port, (sk_analog)input);
+    }
+    give(call, 2, sum);
+  }
+  return true;
+}
+
+static bool clear_trips(sk_tester* tester, sk_call* call) {
+  (void)call;
+  sk_port_latch_trips(tester->port, false);
+  sk_port_latch_trips(tester->port, true);
+  tester->reports_trips = true;
+  return true;
+}
+
 // What a command needs of the tester's state.
 enum {
   GREETED = 1 << 0,  // And no lapse since.
@@ -289,7 +311,7 @@ enum {
   PINS = 1 << 2,
   CLOCK = 1 << 3,
   LOOP = 1 << 4,
-  RAW = 1 << 5,  // Carries on from the last raw vector, where others would first bring the chip to rest.
+  RAW = 1 << 5,  // Leaves the last raw vector on the pins, where others would first bring the chip to rest.
 
   IDLE = GREETED | NO_LOOP,
   STEPPED = IDLE | PINS,
@@ -305,7 +327,7 @@ typedef struct {
 
 static const command_entry COMMANDS[] = {
     [SK_COMMAND_HELLO] = {hello, 0, 0, 0},
-    [SK_COMMAND_PING] = {ping, 0, 1, GREETED},
+    [SK_COMMAND_PING] = {ping, 0, 1, GREETED | RAW},
     [SK_COMMAND_SET_BAUD] = {set_baud, 4, 0, GREETED},
     [SK_COMMAND_SET_LINK_TIMEOUT] = {set_link_timeout, 4, 0, GREETED},
     [SK_COMMAND_ENABLE_PINS] = {enable_pins, 0, 0, IDLE},
@@ -325,6 +347,8 @@ static const command_entry COMMANDS[] = {
     [SK_COMMAND_CHECK] = {check, 2, 0, CLOCKED},
     [SK_COMMAND_POINT] = {point, 7, 0, CLOCKED},
     [SK_COMMAND_DRIVE] = {drive, 1, VECTOR_BYTES, STEPPED | RAW},
+    [SK_COMMAND_MONITOR] = {monitor, 0, 0, GREETED | RAW},
+    [SK_COMMAND_CLEAR_TRIPS] = {clear_trips, 0, 0, IDLE},
 };
 
 static sk_status check_state(const sk_tester* tester, uint8_t needs) {
@@ -369,6 +393,15 @@ sk_status sk_commands_execute(sk_tester* tester, uint8_t command, sk_call* call)
   if (tester->chip.stepping && !(entry->needs & RAW)) {
     sk_chip_rest(&tester->chip);
   }
-  const bool accepted = has_right_size(entry, call->request_size) && entry->handle(tester, call);
-  return accepted ? SK_STATUS_OK : SK_STATUS_BAD_ARGUMENT;
+  if (!has_right_size(entry, call->request_size) || !entry->handle(tester, call)) {
+    return SK_STATUS_BAD_ARGUMENT;
+  }
+  // Asked afterwards, so that a trip in the middle of a command cannot pass for a failing chip.
+  const uint8_t trips =
+      tester->reports_trips && entry->needs & (PINS | LOOP) ? sk_port_trips(tester->port) : 0;
+  if (trips) {
+    call->reply_size = 0;
+    give(call, 1, trips);
+  }
+  return trips ? SK_STATUS_TRIPPED : SK_STATUS_OK;
 }

@@ -13,7 +13,8 @@ typedef struct {
   size_t reply_size;
 } sk_call;
 
-// A command that is refused changes nothing and has an empty reply.
+// A command that is refused changes nothing and has an empty reply. SK_STATUS_TRIPPED is no refusal: the
+// command ran, its result is void, and the reply is the SK_TRIP_ flags.
 sk_status sk_commands_execute(sk_tester* tester, uint8_t command, sk_call* call);
 
 #endif

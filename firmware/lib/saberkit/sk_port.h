@@ -68,6 +68,22 @@ void sk_port_select_clk2(sk_port* port, sk_clock_source source, uint32_t period_
 // One pulse on the parked clk2: high for `half_ticks`, then low for as long.
 void sk_port_step_clk2(sk_port* port, uint32_t half_ticks);
 
+// The scope's trigger, which is low after a reset. Any hold of the pins is waited out first.
+void sk_port_trigger(sk_port* port, bool high);
+
+// Whether the board has the trip latches and the ADC's inputs, as revision B does.
+bool sk_port_has_monitors(sk_port* port);
+
+// The SK_TRIP_ flags, now. Zero on a board without monitors.
+uint8_t sk_port_trips(sk_port* port);
+
+// While this is on, a trip holds its rail off. Off, as after a reset, the latches are clear and a rail comes
+// back by itself. Returns once the board has had the time to follow.
+void sk_port_latch_trips(sk_port* port, bool on);
+
+// One 12-bit conversion.
+uint16_t sk_port_convert(sk_port* port, sk_analog input);
+
 #ifdef __cplusplus
 }
 #endif

@@ -6,7 +6,7 @@
 
 #include "sk_pins.h"
 
-#define SK_FIRMWARE_VERSION "0.1.0"
+#define SK_FIRMWARE_VERSION "0.2.0"
 
 enum {
   SK_PROTOCOL_VERSION = 1,
@@ -33,6 +33,8 @@ enum {
   SK_MAX_LINK_TIMEOUT_MS = 3600000,
   SK_MAX_RUN_US = 20000000,
   SK_MAX_COUNTED_CYCLES = 100000,
+
+  SK_ADC_SAMPLES = 4,
 };
 
 typedef enum {
@@ -57,6 +59,8 @@ typedef enum {
   SK_COMMAND_CHECK = 19,
   SK_COMMAND_POINT = 20,
   SK_COMMAND_DRIVE = 21,
+  SK_COMMAND_MONITOR = 22,
+  SK_COMMAND_CLEAR_TRIPS = 23,
 } sk_command;
 
 typedef enum {
@@ -70,6 +74,7 @@ typedef enum {
   SK_STATUS_NO_CLOCK = 7,
   SK_STATUS_LOOPING = 8,
   SK_STATUS_NOT_LOOPING = 9,
+  SK_STATUS_TRIPPED = 10,
 } sk_status;
 
 typedef enum {
@@ -82,5 +87,19 @@ typedef enum {
   SK_OSCILLATOR_HSE = 0,
   SK_OSCILLATOR_HSI = 1,
 } sk_oscillator;
+
+// Which of the board's protections have cut a rail off.
+enum {
+  SK_TRIP_CORE = 1 << 0,
+  SK_TRIP_IO = 1 << 1,
+};
+
+// What the ADC reads, in the order of MONITOR's reply.
+typedef enum {
+  SK_ANALOG_CORE = 0,
+  SK_ANALOG_IO = 1,
+  SK_ANALOG_TEMPERATURE = 2,
+  SK_ANALOG_REFERENCE = 3,
+} sk_analog;
 
 #endif

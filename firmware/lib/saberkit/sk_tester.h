@@ -37,6 +37,7 @@ typedef struct {
   sk_store store;
   bool greeted;
   bool lapsed;
+  bool reports_trips;  // Only to a host that has asked, since an older one does not know the status.
   uint64_t loop_started;
   bool loop_done_stayed_low;
 } sk_tester;

@@ -49,11 +49,13 @@ class Devices:
         transcript: Callable[[str], None],
         rules: Rules,
         own_link: Link | None = None,
+        tester_log: Callable[[str], None] | None = None,
     ) -> None:
         self._config = config
         self._clock = clock
         self._attendant = attendant
         self._transcript = transcript
+        self._tester_log = tester_log
         self._rules = rules
         self._own_link = own_link
         self.has_own_link = own_link is not None
@@ -102,7 +104,9 @@ class Devices:
                 self._link = GuardedLink(self._own_link, self._rules)
                 return
             port = None if settings.port.lower() == "auto" else settings.port
-            tester = Tester.open(port, self._clock, baud=settings.baud, timeout_s=settings.timeout_s)
+            tester = Tester.open(
+                port, self._clock, baud=settings.baud, timeout_s=settings.timeout_s, log=self._tester_log
+            )
             self._link = GuardedTester(tester, self._rules)
         except SaberkitError as error:
             self.failures[self._link_role] = error

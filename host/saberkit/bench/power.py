@@ -40,13 +40,16 @@ class Power:
         self.config = config
         self.clock = clock
         self.transcript = transcript
+        self.tester_log = Transcript()
         self._custody = Custody()
         self._signals = SignalGuard()
         self._order = PowerOrder(config, self._lower)
         self._rules = Rules(
             config.limits, self._order, self._custody, clock_path=None if link else REVISION_A
         )
-        self.devices = devices = Devices(config, clock, attendant, transcript, self._rules, link)
+        self.devices = devices = Devices(
+            config, clock, attendant, transcript, self._rules, link, self.tester_log
+        )
         self.rails = {
             role: Rail(role, config, devices, clock, self.wait, self._off_on_failure)
             for role in config.supplies

@@ -1,4 +1,4 @@
-"""The record of every SCPI message."""
+"""The record of every message on a link: the instruments' SCPI, or the tester's requests."""
 
 from collections import deque
 from collections.abc import Iterator

@@ -32,6 +32,7 @@ def serve(
         typer.Option(metavar="PLACE=MODEL", help="Such as core=dp832 or generator=none. May be repeated."),
     ] = None,
     temperature: Annotated[float, typer.Option(metavar="CELSIUS", help="Of the dies.")] = 25.0,
+    board: Annotated[str, typer.Option(metavar="A|B", help="The test board's revision.")] = "B",
 ) -> None:
     """Run a virtual bench on loopback ports until Ctrl-C. Its bench file appears when it is ready."""
     from saberkit.virtual import VirtualBench
@@ -40,7 +41,10 @@ def serve(
     # SABERKIT_BENCH may well name the file that is about to be written.
     named_file = choice.bench and Path(choice.bench).resolve() == write_bench.resolve()
     chosen = BenchChoice(**vars(choice) | {"bench": None}) if named_file else choice
-    description = chosen.virtual_bench(temperature).description | {"instruments": _places(instrument or [])}
+    description = chosen.virtual_bench(temperature).description | {
+        "instruments": _places(instrument or []),
+        "board": board,
+    }
     with VirtualBench.from_description(description, choice.fault or (), served=True) as virtual:
         _serve_until_stopped(virtual, write_bench)
 

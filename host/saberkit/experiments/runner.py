@@ -21,6 +21,7 @@ from saberkit_base.rows import LeakageRow, Outcome, PowerRow
 from saberkit_base.store import RunWriter
 
 TRANSCRIPT_FILE = "scpi.log"
+TESTER_LOG_FILE = "tester.log"
 
 _EXPERIMENTS = {
     "shmoo": shmoo.run_shmoo,
@@ -126,7 +127,11 @@ def _provenance(bench: Bench) -> dict[str, Any]:
 
 def _execute(bench: Bench, plan: Plan, writer: RunWriter, watcher: Watcher, skip: Collection[str]) -> None:
     session = Session(bench, plan, writer, watcher)
-    with bench.transcript.appending_to(writer.folder / TRANSCRIPT_FILE), _concluding(session):
+    with (
+        bench.transcript.appending_to(writer.folder / TRANSCRIPT_FILE),
+        bench.tester_log.appending_to(writer.folder / TESTER_LOG_FILE),
+        _concluding(session),
+    ):
         watcher.started([task for task in schedule.all_tasks(plan) if task.chip not in skip], bench.simulated)
         leakage.measure_baselines(session)
         dead: dict[str, str] = {}

@@ -8,11 +8,12 @@ with Tester.open(None, WallClock()) as tester:
     passed = run.done and tester.check(job).wrong_bits == 0
 """
 
-from saberkit.tester.errors import LinkError, LinkLapsed, TesterRebooted
+from saberkit.tester.errors import LinkError, LinkLapsed, TesterRebooted, Tripped
 from saberkit.tester.ports import find_ports
-from saberkit.tester.protocol import ClockSource, Oscillator, Pin
+from saberkit.tester.protocol import ClockSource, Oscillator, Pin, Trip
 from saberkit.tester.results import CheckResult, Greeting, LoopResult, RunResult, Sample, Statistics, Vector
 from saberkit.tester.tester import Tester
+from saberkit.tester.witness import Witness
 
 __all__ = [
     "CheckResult",
@@ -28,6 +29,9 @@ __all__ = [
     "Statistics",
     "Tester",
     "TesterRebooted",
+    "Trip",
+    "Tripped",
     "Vector",
+    "Witness",
     "find_ports",
 ]

@@ -3,8 +3,9 @@
 import math
 
 from saberkit.errors import InputError
-from saberkit.pins import MAX_OPCODE
+from saberkit.pins import INPUT_NAMES, MAX_OPCODE
 from saberkit.tester.protocol import MAX_RUN_US, MIN_CLOCK_HZ
+from saberkit.tomlfile import choose
 
 
 def within(name: str, value: float, low: float, high: float, unit: str = "") -> None:
@@ -15,6 +16,10 @@ def within(name: str, value: float, low: float, high: float, unit: str = "") -> 
 def opcode(value: int) -> int:
     within("An opcode", value, 0, MAX_OPCODE)
     return value
+
+
+def input_pin(name: str) -> int:
+    return 1 << INPUT_NAMES.index(choose("input pin", name, INPUT_NAMES))
 
 
 def frequency_hz(name: str, hz: float, highest: int) -> int:

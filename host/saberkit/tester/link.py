@@ -14,6 +14,7 @@ import serial
 from saberkit.clock import Clock, WallClock
 from saberkit.tester import protocol
 from saberkit.tester.errors import LinkError
+from saberkit.tester.log import PORT_LOST, SILENT, LinkLog
 from saberkit.tester.protocol import BASE_BAUD, MAX_ATTEMPTS, REPLY_HEADER, Command, Status
 from saberkit.tester.results import Statistics
 
@@ -29,7 +30,10 @@ class Reply(NamedTuple):
 
 
 class Link:
-    def __init__(self, port: serial.Serial, clock: Clock, timeout_s: float, statistics: Statistics) -> None:
+    def __init__(
+        self, port: serial.Serial, clock: Clock, timeout_s: float, statistics: Statistics, log: LinkLog
+    ) -> None:
+        self._log = log
         self._port = port
         self._clock = clock
         self._timeout_s = timeout_s
@@ -62,6 +66,7 @@ class Link:
         """The reply to a request that keeps the tester busy for at most `busy_s`."""
         self._sequence = (self._sequence + 1) & 0xFFFF
         frame = protocol.encode_frame(protocol.REQUEST_HEADER.pack(self._sequence, command) + payload)
+        request = bytes([command]) + payload
         self._statistics.requests += 1
         received_before = self._statistics.bytes_received
         # After a Ctrl-C, the tester may still be at work on the request before.
@@ -74,13 +79,19 @@ class Link:
             if attempt >= _FIRST_FALLBACK_ATTEMPT and rate_in_doubt:
                 self.fall_back()
             listen_s = self._timeout_s + (busy_s if attempt < 2 else 0)
-            with self._port_errors():
-                self._send(frame)
-                reply = self._listen(listen_s, give_up_on_damage=attempt == 0 and attempts > 1)
+            try:
+                with self._port_errors():
+                    self._send(frame)
+                    reply = self._listen(listen_s, give_up_on_damage=attempt == 0 and attempts > 1)
+            except LinkError:
+                self._log.ended(request, PORT_LOST)
+                raise
             if reply:
                 self._unfinished_s = 0
+                self._log.answered(request, *reply, retries=attempt)
                 return reply
         self._unfinished_s = 0
+        self._log.ended(request, SILENT)
         raise LinkError(self._diagnose(command, self._statistics.bytes_received - received_before))
 
     def _send(self, frame: bytes) -> None:

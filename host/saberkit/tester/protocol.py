@@ -6,7 +6,7 @@ A test holds every number here to firmware/lib/saberkit/sk_protocol.h.
 import struct
 import zlib
 from collections.abc import Sequence
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 from typing import NamedTuple
 
 from cobs import cobs
@@ -41,6 +41,8 @@ MAX_LINK_TIMEOUT_MS = 3_600_000
 MAX_RUN_US = 20_000_000
 MAX_COUNTED_CYCLES = 100_000
 
+ADC_SAMPLES = 4  # summed in each reading
+
 
 class Command(IntEnum):
     HELLO = 1
@@ -64,6 +66,8 @@ class Command(IntEnum):
     CHECK = 19
     POINT = 20
     DRIVE = 21
+    MONITOR = 22
+    CLEAR_TRIPS = 23
 
 
 class Status(IntEnum):
@@ -77,6 +81,7 @@ class Status(IntEnum):
     NO_CLOCK = 7
     LOOPING = 8
     NOT_LOOPING = 9
+    TRIPPED = 10
 
 
 class ClockSource(IntEnum):
@@ -92,6 +97,22 @@ class Oscillator(IntEnum):
 
     HSE = 0
     HSI = 1
+
+
+class Trip(IntFlag):
+    """Which of the board's protections have cut a rail off."""
+
+    CORE = 1 << 0
+    IO = 1 << 1
+
+
+class Analog(IntEnum):
+    """What the ADC reads, in the order of MONITOR's reply."""
+
+    CORE = 0
+    IO = 1
+    TEMPERATURE = 2
+    REFERENCE = 3
 
 
 class Layout(NamedTuple):
@@ -134,6 +155,8 @@ LAYOUTS = {
     Command.CHECK: _layout("H", "IH"),  # place -> wrong bits, first wrong address
     Command.POINT: _layout("HBI", "?IIH"),  # place, opcode, timeout us -> as RUN, as CHECK
     Command.DRIVE: _layout("?", item_size=VECTOR.size),  # more follows, vectors... -> a Sense byte for each
+    Command.MONITOR: _layout(reply="?B4H"),  # -> has monitors, trips, a sum for each Analog
+    Command.CLEAR_TRIPS: _layout(),
 }
 
 

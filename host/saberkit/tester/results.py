@@ -19,6 +19,7 @@ class Greeting:
     timebase_tolerance: float  # Relative. It applies to every duration, and to the MCU's clk2.
     timing_resolution_s: float  # The largest error of a duration, apart from the tolerance.
     boot_count: int
+    board_revision: str | None = None  # "A" or "B". Firmware 0.1.0 cannot tell. With no board at all, "A".
 
     @property
     def platform(self) -> str:

@@ -1,15 +1,21 @@
 """A greeted tester: the part of the conversation that is about the tester and not about the chip."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+import serial
 
 from saberkit.clock import Clock
 from saberkit.errors import BenchError
+from saberkit.pins import RST
 from saberkit.tester import ports
-from saberkit.tester.errors import LinkError, LinkLapsed, TesterRebooted
+from saberkit.tester.errors import LinkError, LinkLapsed, TesterRebooted, Tripped
 from saberkit.tester.link import Link, Reply
-from saberkit.tester.protocol import BASE_BAUD, LAYOUTS, PROTOCOL_VERSION, Command, Oscillator, Status
+from saberkit.tester.log import REPLAY_SCHEME, LinkLog, ReplayPort
+from saberkit.tester.protocol import BASE_BAUD, LAYOUTS, PROTOCOL_VERSION, Command, Oscillator, Status, Trip
 from saberkit.tester.results import Greeting, Statistics
 
 # Rates that the MCU's divider and the ST-LINK's both come within 1 % of.
@@ -28,12 +34,26 @@ _REFUSALS: dict[int, str] = {
 
 
 class Session:
-    def __init__(self, port: str | None, clock: Clock, baud: int, timeout_s: float) -> None:
+    def __init__(
+        self,
+        port: str | None,
+        clock: Clock,
+        baud: int,
+        timeout_s: float,
+        log: Callable[[str], None] | None = None,
+    ) -> None:
         self._port = port
+        self._replay = (
+            ReplayPort(Path(port.removeprefix(REPLAY_SCHEME)))
+            if port and port.startswith(REPLAY_SCHEME)
+            else None
+        )
+        self._log = LinkLog(log or (lambda line: None))
         self._clock = clock
         self._highest_baud = baud
         self._timeout_s = timeout_s
         self.statistics = Statistics()
+        self.held_pins = RST  # what a raw vector has left on the pins
         self.link = self._connect()
         try:
             self.greet()
@@ -42,8 +62,8 @@ class Session:
             raise
 
     def _connect(self) -> Link:
-        port = ports.open_port(self._port, self._timeout_s)
-        return Link(port, self._clock, self._timeout_s, self.statistics)
+        port = cast(serial.Serial, self._replay) or ports.open_port(self._port, self._timeout_s)
+        return Link(port, self._clock, self._timeout_s, self.statistics, self._log)
 
     def reopen(self) -> None:
         """Opens the port again, allowing USB a few seconds to bring it back."""
@@ -56,7 +76,13 @@ class Session:
         self.link = self._connect()
 
     def greet(self) -> None:
+        self.held_pins = RST
         self.greeting = _parse_greeting(self.link.exchange(Command.HELLO))
+        # Older firmware speaks the same version of the protocol, and refuses the commands added since.
+        reply = self.link.exchange(Command.MONITOR)
+        if reply.status != Status.UNKNOWN_COMMAND:
+            has_monitors = self._payload(Command.MONITOR, reply)[0]
+            self.greeting = replace(self.greeting, board_revision="B" if has_monitors else "A")
         for baud in _RAISED_BAUDS:
             if self.link.baud < baud <= self._highest_baud and self._try_baud(baud):
                 break
@@ -86,16 +112,24 @@ class Session:
         self, command: Command, fields: Iterable[int], tail: bytes, busy_s: float, reply_tail: int = 0
     ) -> bytes:
         """The reply's payload, provided that the tester has been in one piece since it was greeted."""
-        layout = LAYOUTS[command]
-        reply = self.link.exchange(command, layout.request.pack(*fields) + tail, busy_s)
+        if command not in (Command.PING, Command.MONITOR) or not self.greeting.board_revision:
+            self.held_pins = RST
+        request = LAYOUTS[command].request.pack(*fields) + tail
+        return self._payload(command, self.link.exchange(command, request, busy_s), reply_tail)
+
+    def _payload(self, command: Command, reply: Reply, reply_tail: int = 0) -> bytes:
+        if reply.status not in (Status.OK, Status.TRIPPED):
+            self.held_pins = RST
         if reply.boot_count != self.greeting.boot_count or reply.status == Status.NOT_GREETED:
             raise TesterRebooted("The tester rebooted, and so released the chip's pins.")
         if reply.status == Status.LAPSED:
             raise LinkLapsed("The tester heard nothing for too long, and so released the chip's pins.")
+        if reply.status == Status.TRIPPED and reply.payload:
+            raise Tripped(Trip(reply.payload[0]))
         if reply.status != Status.OK:
             reason = _REFUSALS.get(reply.status, f"status {reply.status}")
             raise BenchError(f"The tester refused {command.name}: {reason}.")
-        if len(reply.payload) != layout.reply.size + reply_tail:
+        if len(reply.payload) != LAYOUTS[command].reply.size + reply_tail:
             raise LinkError(f"The tester's reply to {command.name} has the wrong length.")
         return reply.payload
 

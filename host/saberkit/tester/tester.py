@@ -1,6 +1,6 @@
 """The chip, as the host reaches it through the Nucleo."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Self
@@ -9,11 +9,13 @@ from saberkit.chip import Job, Segment
 from saberkit.chip.job import check_span
 from saberkit.clock import Clock
 from saberkit.errors import BenchError
+from saberkit.pins import RST
 from saberkit.tester import arguments, protocol
 from saberkit.tester.protocol import MAX_VECTORS, MAX_WORDS, ClockSource, Command, Sense
 from saberkit.tester.results import CheckResult, Greeting, LoopResult, RunResult, Sample, Statistics
 from saberkit.tester.session import Session
 from saberkit.tester.store import JobStore, job_image
+from saberkit.tester.witness import Witness, from_sums
 
 _MAX_GENERATOR_HZ = 4_000_000_000
 
@@ -21,8 +23,10 @@ _MAX_GENERATOR_HZ = 4_000_000_000
 class Tester:
     """The Nucleo and its firmware.
 
-    Every method but `loop_start` leaves the chip in reset, where clk2 may be retuned. Any of them raises
-    `TesterRebooted` or `LinkLapsed`, and returns no result, if the pins were released since `initialise()`.
+    Every method but `loop_start`, `hold` and `set_pin` leaves the chip in reset, where clk2 may be retuned.
+    Any of them raises `TesterRebooted` or `LinkLapsed`, and returns no result, if the pins were released
+    since `initialise()`. Those that reach the chip raise `Tripped` if the board has cut a rail off since
+    `clear_trips()`.
     """
 
     __test__ = False  # Not a pytest class, despite its name.
@@ -37,16 +41,23 @@ class Tester:
 
     @classmethod
     def open(
-        cls, port: str | None, clock: Clock, *, baud: int = protocol.BASE_BAUD, timeout_s: float = 1.0
+        cls,
+        port: str | None,
+        clock: Clock,
+        *,
+        baud: int = protocol.BASE_BAUD,
+        timeout_s: float = 1.0,
+        log: Callable[[str], None] | None = None,
     ) -> Self:
         """Greets the tester on a device or pyserial URL, or with None on the one Nucleo that is plugged in.
 
         The link runs at the highest rate up to `baud` that works. A request is sent again once its reply is
-        `timeout_s` late. The pins start disabled, with clk2 parked.
+        `timeout_s` late. The pins start disabled, with clk2 parked. `log` is given each line of `tester.log`,
+        and the port `replay://FILE` plays such a file back.
         """
         arguments.within("The baud rate", baud, protocol.BASE_BAUD, protocol.MAX_BAUD)
         arguments.within("The tester's timeout", timeout_s, 0.001, 3600, " s")
-        return cls(Session(port, clock, baud, timeout_s))
+        return cls(Session(port, clock, baud, timeout_s, log))
 
     def close(self) -> None:
         """Releases the pins if the tester can still be reached, and then the port."""
@@ -108,7 +119,20 @@ class Tester:
         if on:
             self._session.call(Command.ENABLE_PINS)
         else:
+            self._session.held_pins = RST
             self._session.link.exchange(Command.DISABLE_PINS)
+
+    def witness(self) -> Witness | None:
+        """The board's trips, rails and temperature. None unless board and firmware are new enough to tell."""
+        if self.greeting.board_revision != "B":
+            return None
+        _, *fields = self._session.call(Command.MONITOR)
+        return from_sums(*fields)
+
+    def clear_trips(self) -> None:
+        """Clears the board's latches and arms them. That reconnects a rail, so have the supplies off."""
+        if self.greeting.board_revision == "B":
+            self._session.call(Command.CLEAR_TRIPS)
 
     def set_clk1(self, hz: float) -> None:
         """The highest rate of the serial clock, and of clk2 where the MCU steps it."""
@@ -195,14 +219,35 @@ class Tester:
 
     def drive(self, vectors: Iterable[tuple[int, int]]) -> list[Sample]:
         """Applies each `Vector` in turn, with no clk2 but its steps, and samples the outputs after it."""
-        vectors = list(vectors)
+        return self._apply(list(vectors), keep_last=False)
+
+    @property
+    def held_pins(self) -> int:
+        """The state of the chip's inputs between commands: what `hold` left there, or else rst alone."""
+        return self._session.held_pins
+
+    def hold(self, pins: int, clk2_steps: int = 0) -> Sample:
+        """Puts this state on the inputs and leaves it there, with clk2 parked but for these pulses.
+
+        It lasts through `ping` and `witness`. Any other request, or a lapse, ends it with a reset.
+        """
+        (sample,) = self._apply([(pins, clk2_steps)], keep_last=True)
+        self._session.held_pins = int(pins)
+        return sample
+
+    def set_pin(self, name: str, high: bool) -> Sample:
+        """Changes one input, such as "we", and holds the others as they are."""
+        pin = arguments.input_pin(name)
+        return self.hold(self.held_pins | pin if high else self.held_pins & ~pin)
+
+    def _apply(self, vectors: Sequence[tuple[int, int]], keep_last: bool) -> list[Sample]:
         for pins, steps in vectors:
             arguments.within("A vector's pins", pins, 0, protocol.ALL_PINS)
             arguments.within("A vector's clk2 steps", steps, 0, 255)
         senses = b""
         for start in range(0, len(vectors), MAX_VECTORS):
             part = vectors[start : start + MAX_VECTORS]
-            more = start + MAX_VECTORS < len(vectors)
+            more = keep_last or start + MAX_VECTORS < len(vectors)
             tail = b"".join(protocol.VECTOR.pack(*vector) for vector in part)
             busy_s = self._steps_s(sum(1 + steps for _, steps in part))
             senses += self._session.transfer(Command.DRIVE, (more,), tail, busy_s, len(part))

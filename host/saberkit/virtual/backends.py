@@ -6,6 +6,7 @@ from saberkit.errors import BenchError
 from saberkit.virtual.board import Board
 from saberkit.virtual.link import Mcu
 from saberkit.virtual.model.chip import ModelChip
+from saberkit.virtual.model.commands import NEWEST_FIRMWARE
 from saberkit.virtual.model.mcu import ModelMcu
 from saberkit.virtual.rtl import build
 from saberkit.virtual.rtl.chip import RtlChip
@@ -16,8 +17,8 @@ from saberkit.virtual.setup import Setup
 
 def resolve(setup: Setup) -> str:
     """The backend that will run. `sim` is `sim:rtl` where there is RTL and its tools exist."""
-    if setup.backend == "sim:model":
-        return setup.backend
+    if setup.backend == "sim:model" or setup.firmware != NEWEST_FIRMWARE:
+        return "sim:model"
     missing = build.missing_tools()
     if setup.backend == "sim" and not setup.rtl and (missing or not setup.saber.has_rtl):
         return "sim:model"
@@ -35,7 +36,7 @@ def install(board: Board, setup: Setup, cleanup: ExitStack) -> Mcu:
     """Give the board its chip's logic, and return the MCU that drives it."""
     if setup.backend == "sim:model":
         model = board.logic = ModelChip(board, setup.saber)
-        return ModelMcu(board, model)
+        return ModelMcu(board, model, setup.firmware)
     library = build.library_for(setup.rtl or RtlDesign.ours(setup.design))
     chip = board.logic = RtlChip(board, setup.decoder, library)
     cleanup.callback(chip.close)

@@ -35,6 +35,8 @@ from saberkit.virtual.control import ControlEndpoint
 from saberkit.virtual.faults import PLACES, FaultSet
 from saberkit.virtual.instruments import make_instrument
 from saberkit.virtual.link import TesterPort
+from saberkit.virtual.logic import Trigger
+from saberkit.virtual.model.commands import NEWEST_FIRMWARE
 from saberkit.virtual.rtl.design import RtlDesign
 from saberkit.virtual.server import HOST, Server
 from saberkit.virtual.setup import Instruments, Setup
@@ -72,6 +74,8 @@ class VirtualBench:
         instruments: Instruments | Mapping[str, object] | None = None,
         rtl: RtlDesign | str | Path | None = None,
         temperature_c: float = 25.0,
+        board: str = "B",
+        firmware: str = NEWEST_FIRMWARE,
         timeout_s: float | None = None,
         served: bool = False,
     ) -> None:
@@ -85,6 +89,8 @@ class VirtualBench:
             "instruments": instruments or {},
             "rtl": RtlDesign.load(rtl) if isinstance(rtl, str | Path) else rtl,
             "temperature_c": temperature_c,
+            "board": board,
+            "firmware": firmware,
         }
         setup = tomlfile.validate(Setup, asked)
         self.faults = FaultSet(faults_for(setup.decoder.operation_names))
@@ -95,7 +101,7 @@ class VirtualBench:
         self._timeouts = {} if timeout_s is None else {"timeout_s": timeout_s}
         self._served = served
         self._timeline = Timeline()
-        self._board = Board(self._timeline, self.faults, seed, not setup.instruments.core_is_smu)
+        self._board = Board(self._timeline, self.faults, seed, not setup.instruments.core_is_smu, setup.board)
         self._board.set_temperature(setup.temperature_c)
         self._server = Server(self._timeline, self._follows_wall_clock if served else None)
         self._exit = ExitStack()
@@ -182,6 +188,11 @@ class VirtualBench:
     def clk1_edges(self) -> int:
         """The rising edges of clk1 that the tester has made."""
         return self._server.call(lambda: self._board.logic.clk1_edges)
+
+    @property
+    def trigger(self) -> Trigger:
+        """What a scope on the tester's trigger output has seen."""
+        return self._server.call(lambda: self._board.logic.trigger)
 
     def power_up(self, core_v: float = 1.2, freq_hz: float | None = 10e6) -> None:
         """Power the chip from ideal sources, without the instruments, to try the tester alone."""

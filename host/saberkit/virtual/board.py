@@ -9,11 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from saberkit.pins import RST
-from saberkit.tester.protocol import ClockSource
+from saberkit.tester.protocol import Analog, ClockSource, Trip
 from saberkit.virtual.abuse import Abuse, AbuseKind
 from saberkit.virtual.failures import Failures
 from saberkit.virtual.faults import FaultSet
 from saberkit.virtual.logic import LOOP_PINS, Conditions, Logic, MemoryDefects, RunDefects, Wiring
+from saberkit.virtual.monitors import Monitors
 from saberkit.virtual.operations import ACCESS, IDLE, Operation
 from saberkit.virtual.rail import BoardRail, Load, RailDesign
 from saberkit.virtual.retention import Forgetting
@@ -67,7 +68,14 @@ class _Sma:
 class Board:
     logic: Logic  # set by whoever builds the bench, since the logic needs the board too
 
-    def __init__(self, timeline: Timeline, faults: FaultSet, seed: int, sense_fallback: bool = False) -> None:
+    def __init__(
+        self,
+        timeline: Timeline,
+        faults: FaultSet,
+        seed: int,
+        sense_fallback: bool = False,
+        revision: str = "b",
+    ) -> None:
         self.timeline = timeline
         self.faults = faults
         self.abuses: list[Abuse] = []
@@ -78,6 +86,7 @@ class Board:
         core_design = replace(CORE_RAIL, series_ohm=lead_ohm, sense_fallback=sense_fallback)
         self.core = BoardRail(core_design, timeline, faults, self._core_load, self.update)
         self.io = BoardRail(IO_RAIL, timeline, faults, self._io_load, self.update)
+        self.monitors = Monitors(revision == "b", seed)
         self.sma = _Sma(self.update)
         self._failures = Failures(faults, seed)
         self._inserted: Die | None = None
@@ -119,6 +128,15 @@ class Board:
             self.update()
             self._pins_enabled, self._source, self._mcu_hz = pins_enabled, source, mcu_hz
             self.update()
+
+    def latch_trips(self, on: bool) -> None:
+        self.update()
+        self.monitors.latch(on)
+        self._settled_for = ()
+        self.update()
+
+    def convert(self, analog: Analog) -> int:
+        return self.monitors.convert(analog, self.core.pin_v, self.io.pin_v, self.temperature_c)
 
     def run_started(self, operation: Operation | None) -> RunDefects:
         """The chip has accepted start. `operation` is None for a code that does nothing."""
@@ -180,9 +198,14 @@ class Board:
         self._held_until_s = now_s
 
     def _update_rails(self) -> None:
+        self.core.locked_out = Trip.CORE in self.monitors.latched
         self.core.update()
-        self.io.locked_out = self.core.pin_v < _INTERLOCK_V and not self.faults.holds("no-interlock")
+        interlocked = self.core.pin_v < _INTERLOCK_V and not self.faults.holds("no-interlock")
+        self.io.locked_out = interlocked or Trip.IO in self.monitors.latched
         self.io.update()
+        # With the pins released, an I/O rail that is kept from the socket is only on its way up or down.
+        io_trips = self._pins_enabled and (interlocked or self.io.cut_off)
+        self.monitors.notice(Trip(Trip.CORE * self.core.cut_off | Trip.IO * io_trips))
 
     def _present_conditions(self) -> Conditions:
         die = self.die
@@ -192,7 +215,7 @@ class Board:
         clk2_hz = self._offered_hz() if connected and wired else 0.0
         garbled = bool(die and clk2_hz and clk2_hz > die.fmax_hz(ACCESS, self.core.pin_v))
         wiring, memory = Wiring.from_faults(self.faults), MemoryDefects.from_faults(self.faults)
-        return Conditions(connected, clk2_hz, wired, garbled, wiring, memory)
+        return Conditions(connected, clk2_hz, wired, garbled, wiring, memory, self.monitors.trips)
 
     def _offered_hz(self) -> float:
         if self._source is ClockSource.GENERATOR:

@@ -23,6 +23,8 @@ _BOARD = (
     _standing(
         "open-sense-lead", "A sense lead of the core rail is off: an SMU runs away, a supply rises 3 %."
     ),
+    _standing("core-spike", "A spike opens the core rail's over-voltage cut-off. Try it with times=1."),
+    _standing("io-spike", "A spike opens the I/O rail's over-voltage cut-off."),
     _standing("empty-socket", "There is no chip in the socket."),
     _standing("no-interlock", "The board lets the I/O rail, the pins and RF reach an unpowered chip."),
     _standing(

@@ -74,6 +74,7 @@ class Conditions(NamedTuple):
     garbled: bool = False  # clk2 is too fast for the memory
     wiring: Wiring = Wiring()
     memory: MemoryDefects = MemoryDefects()
+    trips: int = 0  # at the MCU's pins
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,13 @@ class RunDefects:
     damage: Mapping[int, int] = field(default_factory=dict)  # the wrong bits, by address
     extra_cycles: int = 0
     start_lost_s: float | None = None  # the bench time from which the chip sees start low
+
+
+class Trigger(NamedTuple):
+    """What a scope on the trigger output has seen."""
+
+    pulses: int = 0
+    last_width_s: float = 0.0
 
 
 class Logic(Protocol):
@@ -99,6 +107,9 @@ class Logic(Protocol):
 
     @property
     def clk1_edges(self) -> int: ...
+
+    @property
+    def trigger(self) -> Trigger: ...
 
     def catch_up(self) -> None:
         """Come up to the bench's time."""

@@ -95,6 +95,12 @@ class BoardRail:
         self._limiting = False
         self._cut_off = False
         self._short_name, self._open_name = f"{design.name}-short", f"{design.name}-open"
+        self._spike_name = f"{design.name}-spike"
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether the over-voltage cut-off is open."""
+        return self._cut_off or self._faults.holds(self._spike_name)
 
     def drive(self, state: SourceState) -> None:
         self._changing()
@@ -131,7 +137,7 @@ class BoardRail:
         self._setpoint_v = goal_v + gap_v if abs(gap_v) > _SETTLED_V else goal_v
         load = self._with_board(self._load())
         steady = self._steady(load)
-        if self.locked_out:
+        if self.locked_out or self._faults.holds(self._spike_name):
             self.pin_v, self._limiting = 0.0, False
         elif self.source.on:
             self._follow_source(load, steady, elapsed_s)
@@ -185,7 +191,7 @@ class BoardRail:
         return self.design.series_ohm + self._burden_ohm
 
     def _connected(self) -> bool:
-        return not (self._cut_off or self.locked_out or self._faults.holds(self._open_name))
+        return not (self.cut_off or self.locked_out or self._faults.holds(self._open_name))
 
     def _sense_lost(self) -> bool:
         return (

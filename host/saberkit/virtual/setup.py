@@ -11,6 +11,8 @@ from saberkit.tomlfile import Section, choose, one_of
 from saberkit.virtual.board import COLDEST_C, HOTTEST_C
 from saberkit.virtual.chamber import CHAMBERS
 from saberkit.virtual.instruments import MODELS
+from saberkit.virtual.model.commands import FIRMWARES, NEWEST_FIRMWARE
+from saberkit.virtual.monitors import REVISIONS
 from saberkit.virtual.operations import CodeTable, Decoder
 from saberkit.virtual.rtl.design import RtlDesign
 from saberkit.virtual.saber import SABER_CHIPS, OurSaber
@@ -62,6 +64,8 @@ class Setup(Section):
     instruments: Instruments
     rtl: RtlDesign | None
     temperature_c: float = Field(ge=COLDEST_C, le=HOTTEST_C)
+    board: Annotated[str, one_of("board revision", REVISIONS)] = "b"
+    firmware: Annotated[str, one_of("firmware", FIRMWARES)] = NEWEST_FIRMWARE
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -74,6 +78,8 @@ class Setup(Section):
             raise InputError("sim:model runs no RTL; use sim:rtl")
         if not (saber.has_rtl or self.rtl) and self.backend in ("sim:rtl", "sim:elf"):
             raise InputError(f"the {name} chip runs on sim:model, or on {self.backend} if you name its RTL")
+        if self.firmware != NEWEST_FIRMWARE and (self.rtl or self.backend in ("sim:rtl", "sim:elf")):
+            raise InputError(f"only sim:model plays firmware {self.firmware}")
         # A lab's chip with no RTL brings its own link, and the logic in the socket is of no account.
         if self.rtl or name in SABER_CHIPS:
             self._check_operations()

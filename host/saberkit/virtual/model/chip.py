@@ -26,7 +26,7 @@ from saberkit.pins import (
     opcode_of,
 )
 from saberkit.virtual.board import Board
-from saberkit.virtual.logic import Conditions, MemoryDefects, RunDefects
+from saberkit.virtual.logic import Conditions, MemoryDefects, RunDefects, Trigger
 from saberkit.virtual.saber import ModelledOperation, OurSaber
 
 _NO_DEFECTS = MemoryDefects()
@@ -44,6 +44,7 @@ class ModelChip:
         self.inputs = self._driven = RST
         self.writes = self.clk1_edges = 0
         self._updated_s = self._timeline.now()
+        self.trigger = Trigger()
         self._phase = 0.0
         self._start_lost = False
         self.power_up(0)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from enum import Flag, auto
-from importlib.metadata import version
 
 from saberkit.pins import CONT, MAX_OPCODE, MEMORY_WORDS
 from saberkit.tester import protocol
-from saberkit.tester.protocol import LAYOUTS, MAX_WORDS, ClockSource, Command, Oscillator, Status
+from saberkit.tester.protocol import LAYOUTS, MAX_WORDS, Analog, ClockSource, Command, Oscillator, Status
 from saberkit.virtual.board import Board
 from saberkit.virtual.logic import RESOLUTION_TICKS, TICK_HZ, TOLERANCE_PPM
 from saberkit.virtual.model.chip import ModelChip
@@ -14,7 +13,11 @@ from saberkit.virtual.model.jobs import Store, StoredJob
 from saberkit.virtual.model.sequences import Sequences
 
 _MAX_REPLY_BYTES = 8 * MAX_WORDS
-_VERSION = version("saberkit").encode()
+_CONVERSION_S = 25e-6
+
+# The releases of the firmware that this plays, oldest first, each with the last command that it knows.
+FIRMWARES = {"0.1.0": Command.DRIVE, "0.2.0": Command.CLEAR_TRIPS}
+NEWEST_FIRMWARE = list(FIRMWARES)[-1]
 
 Fields = Sequence[int | bytes]
 
@@ -39,8 +42,10 @@ class _Needs(Flag):
 _NEEDS = {
     **dict.fromkeys([Command.HELLO, Command.DISABLE_PINS], _Needs.NOTHING),
     **dict.fromkeys([Command.PING, Command.SET_BAUD, Command.SET_LINK_TIMEOUT], _Needs.GREETED),
-    **dict.fromkeys([Command.RESET, Command.UPLOAD], _Needs.GREETED),
-    **dict.fromkeys([Command.ENABLE_PINS, Command.SET_CLK1, Command.SET_CLK2], _Needs.IDLE),
+    **dict.fromkeys([Command.RESET, Command.UPLOAD, Command.MONITOR], _Needs.GREETED),
+    **dict.fromkeys(
+        [Command.ENABLE_PINS, Command.SET_CLK1, Command.SET_CLK2, Command.CLEAR_TRIPS], _Needs.IDLE
+    ),
     **dict.fromkeys([Command.COUNT_CYCLES, Command.DRIVE], _Needs.STEPPED),
     Command.LOOP_STOP: _Needs.GREETED | _Needs.LOOP,
 }
@@ -60,14 +65,16 @@ def _require_run(opcode: int, timeout_us: int = 1) -> None:
 
 
 class Commands:
-    def __init__(self, board: Board, chip: ModelChip) -> None:
+    def __init__(self, board: Board, chip: ModelChip, firmware: str) -> None:
+        self._firmware = firmware
         self._board = board
         self._chip = chip
         self._pins = Sequences(board, chip)
         self._store = Store()
-        self._greeted = self._lapsed = self._done_stayed_low = False
+        self._greeted = self._lapsed = self._done_stayed_low = self._reports_trips = False
         self._timeout_s = self._loop_started_s = 0.0
         self.baud = protocol.BASE_BAUD
+        board.latch_trips(False)
 
     def supervise(self, silent_s: float) -> None:
         if self._pins.enabled and silent_s > self._timeout_s:
@@ -77,12 +84,16 @@ class Commands:
             self._done_stayed_low = not self._pins.loop_is_stuck()
 
     def execute(self, code: int, request: bytes) -> tuple[Status, bytes]:
-        if code not in LAYOUTS:
+        if code not in LAYOUTS or code > FIRMWARES[self._firmware]:
             return Status.UNKNOWN_COMMAND, b""
         command = Command(code)
-        if refusal := self._refusal(_NEEDS.get(command, _Needs.CLOCKED)):
+        needs = _NEEDS.get(command, _Needs.CLOCKED)
+        if refusal := self._refusal(needs):
             return refusal, b""
-        if self._pins.stepping and command is not Command.DRIVE:
+        raw = (
+            (Command.DRIVE,) if self._firmware == "0.1.0" else (Command.DRIVE, Command.PING, Command.MONITOR)
+        )
+        if self._pins.stepping and command not in raw:
             self._pins.rest()
         layout = LAYOUTS[command]
         extra = len(request) - layout.request.size
@@ -93,6 +104,8 @@ class Commands:
             reply = getattr(self, f"_{command.name.lower()}")(*layout.request.unpack_from(request), *tail)
         except _BadArgument:
             return Status.BAD_ARGUMENT, b""
+        if self._reports_trips and needs & (_Needs.PINS | _Needs.LOOP) and self._board.monitors.trips:
+            return Status.TRIPPED, bytes([self._board.monitors.trips])
         return Status.OK, reply if isinstance(reply, bytes) else layout.reply.pack(*reply or ())
 
     def _refusal(self, needs: _Needs) -> Status | None:
@@ -115,9 +128,10 @@ class Commands:
     def _hello(self) -> Fields:
         self._pins, self._store = Sequences(self._board, self._chip), Store()
         self._timeout_s = protocol.DEFAULT_LINK_TIMEOUT_MS / 1000
-        self._greeted, self._lapsed = True, False
+        self._greeted, self._lapsed, self._reports_trips = True, False, False
+        self._board.latch_trips(False)
         timebase = (Oscillator.HSE, TICK_HZ, TOLERANCE_PPM, RESOLUTION_TICKS)
-        return protocol.PROTOCOL_VERSION, True, *timebase, b"sim:model", _VERSION
+        return protocol.PROTOCOL_VERSION, True, *timebase, b"sim:model", self._firmware.encode()
 
     def _ping(self, data: bytes) -> bytes:
         _require(len(data) <= _MAX_REPLY_BYTES)
@@ -208,3 +222,14 @@ class Commands:
         if not more_follows:
             self._pins.rest()
         return senses
+
+    def _monitor(self) -> Fields:
+        board, samples = self._board, range(protocol.ADC_SAMPLES)
+        board.timeline.sleep(_CONVERSION_S * len(Analog) * len(samples))
+        sums = [sum(board.convert(analog) for _ in samples) for analog in Analog]
+        return board.monitors.fitted, board.monitors.trips, *sums
+
+    def _clear_trips(self) -> None:
+        self._board.latch_trips(False)
+        self._board.latch_trips(True)
+        self._reports_trips = True

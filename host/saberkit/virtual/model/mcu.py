@@ -10,7 +10,8 @@ _BITS_PER_BYTE = 10
 
 
 class ModelMcu:
-    def __init__(self, board: Board, chip: ModelChip) -> None:
+    def __init__(self, board: Board, chip: ModelChip, firmware: str) -> None:
+        self._firmware = firmware
         self._board = board
         self._chip = chip
         self._timeline = board.timeline
@@ -19,7 +20,7 @@ class ModelMcu:
     def boot(self) -> None:
         self._boot_count = (self._boot_count + 1) & 0xFFFF
         self._chip.drive(RST)
-        self._commands = Commands(self._board, self._chip)
+        self._commands = Commands(self._board, self._chip, self._firmware)
         self._reader = FrameReader()
         self._last_request = self._last_reply = b""
         self._last_heard_s = self._timeline.now()

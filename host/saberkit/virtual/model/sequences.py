@@ -27,7 +27,7 @@ from saberkit.pins import (
 )
 from saberkit.tester.protocol import DEFAULT_CLK1_HZ, ClockSource
 from saberkit.virtual.board import Board
-from saberkit.virtual.logic import TICK_HZ, Wiring
+from saberkit.virtual.logic import TICK_HZ, Trigger, Wiring
 from saberkit.virtual.model.chip import ModelChip
 
 _SETTLE_PERIODS = 4
@@ -45,6 +45,7 @@ class Sequences:
         self.source = ClockSource.PARKED
         self.clk2_ticks = self.loop_pins = 0
         self.enabled = self.stepping = False
+        self._triggered_s: float | None = None
         self.set_clk1(DEFAULT_CLK1_HZ)
         self.enable(False)
 
@@ -63,6 +64,9 @@ class Sequences:
         self._connect_clk2()
 
     def rest(self) -> None:
+        if self._triggered_s is not None:
+            width_s, self._triggered_s = self._board.timeline.now() - self._triggered_s, None
+            self._chip.trigger = Trigger(self._chip.trigger.pulses + 1, width_s)
         self._settle(RST)
         self.loop_pins = 0
         if self.stepping:
@@ -102,6 +106,7 @@ class Sequences:
 
     def run(self, opcode: int, timeout_us: int) -> tuple[bool, int]:
         self._settle(opcode_pins(opcode))
+        self._triggered_s = self._board.timeline.now()
         return self.finish(opcode_pins(opcode) | START, timeout_us)
 
     def finish(self, pins: int, timeout_us: int) -> tuple[bool, int]:
@@ -130,6 +135,7 @@ class Sequences:
         was_low = not self._done()
         self._settle(opcode_pins(opcode) | CONT)
         self.loop_pins = opcode_pins(opcode) | CONT | START
+        self._triggered_s = self._board.timeline.now()
         self._settle(self.loop_pins)
         return was_low
 

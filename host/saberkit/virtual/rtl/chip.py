@@ -21,15 +21,17 @@ from typing import Any
 
 from saberkit.errors import BenchError
 from saberkit.pins import MEMORY_WORDS, RST, opcode_of, read_rows, word_from, write_rows
-from saberkit.tester.protocol import ClockSource
+from saberkit.tester.protocol import Analog, ClockSource
 from saberkit.virtual.board import Board
-from saberkit.virtual.logic import RESOLUTION_TICKS, TICK_HZ, TOLERANCE_PPM, Conditions, RunDefects
+from saberkit.virtual.logic import RESOLUTION_TICKS, TICK_HZ, TOLERANCE_PPM, Conditions, RunDefects, Trigger
 from saberkit.virtual.operations import Decoder
 
 _NEVER = 2**64 - 1
 _Memory = c_uint64 * MEMORY_WORDS
 _StartHandler = CFUNCTYPE(None)
 _ControlsHandler = CFUNCTYPE(None, c_bool, c_int, c_uint32)
+_LatchHandler = CFUNCTYPE(None, c_bool)
+_ConvertHandler = CFUNCTYPE(c_uint16, c_int)
 
 
 def _words(names: str) -> list[tuple[str, Any]]:
@@ -40,11 +42,11 @@ class Shared(ctypes.Structure):
     """As in socket.h."""
 
     _fields_ = (
-        *_words("now writes clk1_edges inputs"),
+        *_words("now writes clk1_edges inputs trigger_pulses trigger_ticks"),
         ("written", _Memory),
         ("stopped", ctypes.c_char * 256),
         ("clk2_per_tick", ctypes.c_double),
-        *_words("connected clk2_wired garbled wires_low wires_high wires_swapped"),
+        *_words("has_monitors trips connected clk2_wired garbled wires_low wires_high wires_swapped"),
         *_words("address_mask stuck_address bits_low bits_high hangs extra_cycles start_lost_at"),
         ("damage", _Memory),
     )
@@ -59,7 +61,16 @@ def _load(path: Path) -> ctypes.CDLL:
             f"cannot load the compiled chip: {error}. Delete it to have it built again"
         ) from None
     signatures: dict[str, tuple[Any, ...]] = {
-        "create": (c_void_p, _StartHandler, _ControlsHandler, c_uint32, c_uint32, c_uint16),
+        "create": (
+            c_void_p,
+            _StartHandler,
+            _ControlsHandler,
+            _LatchHandler,
+            _ConvertHandler,
+            c_uint32,
+            c_uint32,
+            c_uint16,
+        ),
         "destroy": (None, c_void_p),
         "shared": (POINTER(Shared), c_void_p),
         "power_up": (None, c_void_p, c_int),
@@ -82,13 +93,18 @@ class RtlChip:
         self._board = board
         self._decoder = decoder
         self._error: Exception | None = None
-        self._handlers = (_StartHandler(self._guard(self._started)), _ControlsHandler(self._guard(self._set)))
+        self._handlers = (
+            _StartHandler(self._guard(self._started)),
+            _ControlsHandler(self._guard(self._set)),
+            _LatchHandler(self._guard(board.latch_trips)),
+            _ConvertHandler(self._guard(lambda analog: board.convert(Analog(analog)))),
+        )
         self.library = _load(library)
         self.port = c_void_p(
             self.library.bench_create(*self._handlers, TICK_HZ, TOLERANCE_PPM, RESOLUTION_TICKS)
         )
         self._shared: Shared = self.library.bench_shared(self.port).contents
-        self._shared.inputs = RST
+        self._shared.inputs, self._shared.has_monitors = RST, board.monitors.fitted
         self.set_run_defects(RunDefects())
         self.apply(Conditions())
 
@@ -117,6 +133,10 @@ class RtlChip:
     def clk1_edges(self) -> int:
         return int(self._shared.clk1_edges)
 
+    @property
+    def trigger(self) -> Trigger:
+        return Trigger(self._shared.trigger_pulses, self._shared.trigger_ticks / TICK_HZ)
+
     def catch_up(self) -> None:
         behind = int(self._board.timeline.now() * TICK_HZ) - self._shared.now
         if behind > 0 and self.port:
@@ -139,7 +159,11 @@ class RtlChip:
 
     def apply(self, conditions: Conditions) -> None:
         shared = self._shared
-        shared.connected, shared.garbled = conditions.connected, conditions.garbled
+        shared.connected, shared.garbled, shared.trips = (
+            conditions.connected,
+            conditions.garbled,
+            conditions.trips,
+        )
         shared.clk2_per_tick, shared.clk2_wired = conditions.clk2_hz / TICK_HZ, conditions.clk2_wired
         shared.wires_low, shared.wires_high, shared.wires_swapped = conditions.wiring
         shared.address_mask, shared.stuck_address, shared.bits_low, shared.bits_high = conditions.memory
@@ -166,15 +190,16 @@ class RtlChip:
         mcu_hz = TICK_HZ / period_ticks if source == ClockSource.MCU else 0.0
         self._board.set_controls(pins_enabled, ClockSource(source), mcu_hz)
 
-    def _guard(self, handler: Callable[..., None]) -> Callable[..., None]:
+    def _guard(self, handler: Callable[..., int | None]) -> Callable[..., int]:
         """An exception cannot cross the C code, so it waits until that has returned."""
 
-        def guarded(*arguments: object) -> None:
+        def guarded(*arguments: object) -> int:
             try:
                 self._advance_bench()
-                handler(*arguments)
+                return handler(*arguments) or 0
             except Exception as error:
                 self._error = error
+                return 0
 
         return guarded
 

@@ -15,6 +15,8 @@ struct Wires {
   sk_clock_source clk2_source = SK_CLOCK_SOURCE_PARKED;
   uint32_t clk2_period = 0;
   bool clk2_high = false;  // Where the MCU steps it.
+  bool trigger = false;
+  bool latch_trips = false;
 };
 
 class Board {
@@ -38,7 +40,7 @@ class Board {
     const bool clock_changes =
         wires.clk2_source != wires_.clk2_source || wires.clk2_period != wires_.clk2_period;
     if (wires.pins == wires_.pins && wires.enabled == wires_.enabled && wires.clk2_high == wires_.clk2_high &&
-        !clock_changes) {
+        wires.trigger == wires_.trigger && wires.latch_trips == wires_.latch_trips && !clock_changes) {
       return;
     }
     flush();
@@ -51,12 +53,27 @@ class Board {
     if (wires.clk2_high && !wires_.clk2_high) {
       step_clk2_(port_, 0);
     }
+    if (wires.trigger != wires_.trigger) {
+      trigger_(port_, wires.trigger);
+    }
+    if (wires.latch_trips != wires_.latch_trips) {
+      latch_trips_(port_, wires.latch_trips);
+    }
     wires_ = wires;
   }
 
   uint8_t sense() {
     flush();
     return sense_(port_);
+  }
+
+  bool has_monitors() { return has_monitors_(port_); }
+  uint8_t trips() { return trips_(port_); }
+
+  // The board's time passes while the ADC converts.
+  uint16_t convert(sk_analog input) {
+    flush();
+    return convert_(port_, input);
   }
 
   // Lets time pass until done rises, for at most `limit` ticks. Returns how many passed.
@@ -86,5 +103,10 @@ class Board {
   PORT_FUNCTION(time_done);
   PORT_FUNCTION(select_clk2);
   PORT_FUNCTION(step_clk2);
+  PORT_FUNCTION(trigger);
+  PORT_FUNCTION(has_monitors);
+  PORT_FUNCTION(trips);
+  PORT_FUNCTION(latch_trips);
+  PORT_FUNCTION(convert);
 #undef PORT_FUNCTION
 };

@@ -20,8 +20,13 @@ constexpr uint64_t kLongestSkipCycles = 1 << 20;
 constexpr int kLooksBeforeSkipping = 4;
 
 // The board's wiring, from pcb/pins.csv. The chip's inputs are on port C.
-constexpr int kUartTx = 2, kUartRx = 3, kClk2 = 8;                      // Port A.
-constexpr int kDout = 5, kDone = 10, kIoEnable = 12, kClk2Select = 13;  // Port B.
+// Port A, where a pin's number is that of its input to the ADC.
+constexpr int kCoreSense = 0, kIoSense = 1, kUartTx = 2, kUartRx = 3, kTemperature = 4, kClk2 = 8,
+              kTrigger = 11;
+// Port B, whose pin 0 is the ADC's input 8.
+constexpr int kRevision = 0, kTripArm = 1, kDout = 5, kDone = 10, kIoEnable = 12, kClk2Select = 13;
+constexpr int kCoreTrip = 14, kIoTrip = 15, kRevisionInput = 8;
+constexpr double kFastestAdcHz = 36e6;
 
 uint32_t mode(const Block& port, int pin) { return field(port[gpio::MODER], 2 * pin, 2); }
 
@@ -93,6 +98,8 @@ Block* Peripherals::clocked_block(uint32_t base) {
       return gated(s.pwr, rcc::APB1ENR, 28);
     case kTim1:
       return gated(s.tim1, rcc::APB2ENR, 0);
+    case kAdc1:
+      return gated(s.adc1, rcc::APB2ENR, 8);
     case kIwdg:
       return &s.iwdg;
     case kRcc:
@@ -115,12 +122,14 @@ uint32_t Peripherals::read(uint32_t address) {
   }
   looks_at_time_ = 0;
   if (address == kGpioB + gpio::IDR) {
-    const uint32_t levels = read_chip_outputs();
+    const uint32_t levels = read_port_b();
     return block ? levels : 0;
   }
   looks_at_chip_ = 0;
   if (address == kDma1 + dma::NDTR) {
     run_dma();
+  } else if (address == kAdc1 + adc::DR) {
+    state_.adc1[adc::SR] &= ~adc::EOC;
   }
   return block ? (*block)[address & 0x3FF] : 0;
 }
@@ -149,6 +158,8 @@ void Peripherals::write(uint32_t address, uint32_t value) {
     update_wires();
   } else if (base == kTim1) {
     update_wires();
+  } else if (address == kAdc1 + adc::CR2 && value & adc::ADON && value & adc::SWSTART) {
+    convert();
   } else if (base == kRcc) {
     update_clocks();
   } else if (address == kUsart2 + usart::DR) {
@@ -252,6 +263,8 @@ uint32_t Peripherals::timer_period() const {
 void Peripherals::update_wires() {
   Wires wires;
   wires.enabled = drives_high(state_.gpio_b, kIoEnable);
+  wires.trigger = drives_high(state_.gpio_a, kTrigger);
+  wires.latch_trips = drives_high(state_.gpio_b, kTripArm);
   // The board pulls every pin low on the MCU's side of the translators, and rst high only on the chip's.
   const uint32_t undriven = wires.enabled ? 0 : SK_PIN_RST & ~state_.driven_pins;
   wires.pins = (state_.gpio_c[gpio::ODR] & state_.driven_pins) | undriven;
@@ -265,7 +278,7 @@ void Peripherals::update_wires() {
   board_.change(wires);
 }
 
-uint32_t Peripherals::read_chip_outputs() {
+uint32_t Peripherals::read_port_b() {
   uint8_t sense = board_.sense();
   if (looks_at_chip_++ == 0) {
     watching_chip_since_ = cycles_;
@@ -277,7 +290,31 @@ uint32_t Peripherals::read_chip_outputs() {
   const auto level = [&](int pin, bool high) {
     return high && mode(port, pin) == gpio::kInput ? bit(pin) : 0;
   };
-  return level(kDout, sense & SK_SENSE_DOUT) | level(kDone, sense & SK_SENSE_DONE);
+  const uint8_t trips = board_.trips();
+  return level(kDout, sense & SK_SENSE_DOUT) | level(kDone, sense & SK_SENSE_DONE) |
+         level(kRevision, board_.has_monitors()) | level(kCoreTrip, trips & SK_TRIP_CORE) |
+         level(kIoTrip, trips & SK_TRIP_IO);
+}
+
+// A pin that is not in analog mode reads as zero, as does one that the board does not use.
+void Peripherals::convert() {
+  Block& registers = state_.adc1;
+  if (core_hz() / bus_divider(13) / (2 + 2 * field(registers[adc::CCR], 16, 2)) > kFastestAdcHz) {
+    return fail("the ADC is clocked too fast", registers[adc::CCR]);
+  }
+  constexpr int kInputs[] = {kCoreSense, kIoSense, kTemperature, kRevisionInput};  // By sk_analog.
+  const int input = field(registers[adc::SQR3], 0, 5);
+  const auto wired = std::find(std::begin(kInputs), std::end(kInputs), input);
+  const bool analog =
+      mode(input < kRevisionInput ? state_.gpio_a : state_.gpio_b, input % 8) == gpio::kAnalog;
+  registers[adc::DR] = 0;
+  if (analog && wired != std::end(kInputs)) {
+    board_.flush();
+    const uint64_t began = board_.now();
+    registers[adc::DR] = board_.convert(static_cast<sk_analog>(wired - kInputs));
+    catch_up(board_.now() - began);
+  }
+  registers[adc::SR] |= adc::EOC;
 }
 
 // The serial port.

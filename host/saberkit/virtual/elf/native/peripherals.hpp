@@ -1,5 +1,6 @@
-// The STM32F446 around its core: clocks, GPIO, TIM1, USART2 with its DMA stream, the watchdog and the cycle
-// counter. A peripheral without its clock, or a pin in the wrong mode, does nothing, as on the real part.
+// The STM32F446 around its core: clocks, GPIO, TIM1, ADC1, USART2 with its DMA stream, the watchdog and the
+// cycle counter. A peripheral without its clock, or a pin in the wrong mode, does nothing, as on the real
+// part.
 
 #pragma once
 
@@ -63,7 +64,7 @@ class Peripherals {
 
   // All that a reset clears.
   struct State {
-    Block iwdg, usart2, pwr, tim1, gpio_a, gpio_b, gpio_c, rcc, flash, dma1, dwt, scb;
+    Block iwdg, usart2, pwr, tim1, adc1, gpio_a, gpio_b, gpio_c, rcc, flash, dma1, dwt, scb;
     double ticks_per_cycle = 0;
     double reset_time = 0;
     bool watchdog_runs = false;
@@ -83,7 +84,8 @@ class Peripherals {
 
   uint32_t timer_period() const;
   void update_wires();
-  uint32_t read_chip_outputs();
+  uint32_t read_port_b();
+  void convert();
 
   double baud() const;
   bool line_works(uint32_t direction, int pin) const;

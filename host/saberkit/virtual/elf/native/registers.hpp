@@ -21,6 +21,7 @@ enum Base : uint32_t {
   kUsart2 = 0x40004400,
   kPwr = 0x40007000,
   kTim1 = 0x40010000,
+  kAdc1 = 0x40012000,
   kGpioA = 0x40020000,
   kGpioB = 0x40020400,
   kGpioC = 0x40020800,
@@ -58,6 +59,11 @@ namespace tim {
 enum : uint32_t { CR1 = 0x00, CCMR1 = 0x18, CCER = 0x20, PSC = 0x28, ARR = 0x2C, CCR1 = 0x34, BDTR = 0x44 };
 enum : uint32_t { CEN = bit(0), CC1E = bit(0), MOE = bit(15) };
 }  // namespace tim
+
+namespace adc {
+enum : uint32_t { SR = 0x00, CR2 = 0x08, SQR3 = 0x34, DR = 0x4C, CCR = 0x304 };
+enum : uint32_t { EOC = bit(1), ADON = bit(0), SWSTART = bit(30) };
+}  // namespace adc
 
 namespace iwdg {
 enum : uint32_t { KR = 0x00, PR = 0x04, RLR = 0x08 };

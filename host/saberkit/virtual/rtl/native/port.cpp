@@ -9,19 +9,26 @@
 namespace {
 
 constexpr uint64_t kBitsPerByte = 10;
+constexpr uint64_t kConversionsPerSecond = 40000;
 
 using ControlsHandler = void (*)(bool pins_enabled, int clk2_source, uint32_t period_ticks);
+using LatchHandler = void (*)(bool on);
+using ConvertHandler = uint16_t (*)(int input);
 
 }  // namespace
 
 struct sk_port {
   Socket socket;
   ControlsHandler on_controls;
+  LatchHandler on_latch;
+  ConvertHandler on_convert;
   sk_identity identity;
 
   bool pins_enabled = false;
   sk_clock_source clk2_source = SK_CLOCK_SOURCE_PARKED;
   uint32_t period_ticks = 0;
+  bool trigger = false;
+  uint64_t trigger_rose_at = 0;
 
   uint32_t baud = SK_BASE_BAUD;
   std::deque<uint8_t> received{};
@@ -90,11 +97,34 @@ void sk_port_step_clk2(sk_port* port, uint32_t half_ticks) {
   port->socket.pass(2 * uint64_t{half_ticks});
 }
 
-sk_port* bench_create(void (*on_start)(), ControlsHandler on_controls, uint32_t tick_hz,
-                      uint32_t tolerance_ppm, uint16_t resolution_ticks) {
+void sk_port_trigger(sk_port* port, bool high) {
+  Shared& shared = port->socket.shared;
+  if (high && !port->trigger) {
+    port->trigger_rose_at = shared.now;
+  } else if (!high && port->trigger) {
+    shared.trigger_pulses++;
+    shared.trigger_ticks = shared.now - port->trigger_rose_at;
+  }
+  port->trigger = high;
+}
+
+bool sk_port_has_monitors(sk_port* port) { return port->socket.shared.has_monitors; }
+
+uint8_t sk_port_trips(sk_port* port) { return static_cast<uint8_t>(port->socket.shared.trips); }
+
+void sk_port_latch_trips(sk_port* port, bool on) { port->on_latch(on); }
+
+uint16_t sk_port_convert(sk_port* port, sk_analog input) {
+  port->socket.pass(port->identity.tick_hz / kConversionsPerSecond);
+  return port->on_convert(input);
+}
+
+sk_port* bench_create(void (*on_start)(), ControlsHandler on_controls, LatchHandler on_latch,
+                      ConvertHandler on_convert, uint32_t tick_hz, uint32_t tolerance_ppm,
+                      uint16_t resolution_ticks) {
   const sk_identity identity = {"sim:rtl",        true, SK_OSCILLATOR_HSE, tick_hz, tolerance_ppm,
                                 resolution_ticks, 0};
-  return new sk_port{Socket(on_start), on_controls, identity};
+  return new sk_port{Socket(on_start), on_controls, on_latch, on_convert, identity};
 }
 
 void bench_destroy(sk_port* port) { delete port; }
@@ -115,6 +145,7 @@ void bench_boot(sk_port* port) {
   port->received.clear();
   port->pins_enabled = false;
   sk_port_select_clk2(port, SK_CLOCK_SOURCE_PARKED, 0);
+  sk_port_latch_trips(port, false);
   sk_tester_init(&port->tester, port);
 }
 

@@ -21,11 +21,13 @@ struct Shared {
   uint64_t writes;
   uint64_t clk1_edges;
   uint64_t inputs;
-  uint64_t written[SK_MEMORY_WORDS];  // What the host last stored.
-  char stopped[256];                  // Why the RTL ended the simulation, if it did.
+  uint64_t trigger_pulses, trigger_ticks;  // The width is that of the last.
+  uint64_t written[SK_MEMORY_WORDS];       // What the host last stored.
+  char stopped[256];                       // Why the RTL ended the simulation, if it did.
 
   // The conditions.
   double clk2_per_tick;
+  uint64_t has_monitors, trips;
   uint64_t connected, clk2_wired, garbled;
   uint64_t wires_low, wires_high, wires_swapped;
   uint64_t address_mask, stuck_address, bits_low, bits_high;
