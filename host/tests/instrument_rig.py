@@ -17,6 +17,15 @@ def models(*kinds):
     return [name for name, model in MODELS.items() if model.kind in kinds]
 
 
+def scpi_smus():
+    return [name for name in models("smu") if not name.startswith("26")]
+
+
+def low_range(ammeter):
+    """The 1 mA range, or the lowest of a meter that has none."""
+    return next(each for each in ammeter.ranges if each.full_scale_a >= 1e-3)
+
+
 class Resistor:
     def __init__(self, ohm=6000.0):
         self.ohm = ohm
@@ -46,7 +55,7 @@ class Connector:
 class Panel:
     """A virtual instrument, typed at directly."""
 
-    def __init__(self, model, seed=1):
+    def __init__(self, model, seed=1, load_f=0.0):
         self.timeline = Timeline()
         self.faults = FaultSet(FAULTS)
         self.loads = {1: Resistor(), 2: Resistor()}
@@ -60,6 +69,7 @@ class Panel:
             name="core",
             rails=self.loads,
             clock_input=self.connector,
+            load_f=load_f,
         )
 
     def say(self, *messages):
@@ -68,14 +78,16 @@ class Panel:
         return replies[-1].decode().strip() if replies[-1] else None
 
     def error(self):
-        return int(self.say("SYST:ERR?").replace(",", " ").split()[0])
+        query = "print(errorqueue.next())" if "Model 26" in self.device.identity else "SYST:ERR?"
+        return int(float(self.say(query).replace(",", " ").split()[0]))
 
 
 class Rig(Panel, contextlib.ExitStack):
-    def __init__(self, model, seed=1):
-        Panel.__init__(self, model, seed)
+    def __init__(self, model, seed=1, load_f=0.0):
+        Panel.__init__(self, model, seed, load_f)
         contextlib.ExitStack.__init__(self)
         self.transcript = []
+        self.warnings = []
         self.server = Server(self.timeline)
         self.resource = f"TCPIP::127.0.0.1::{self.server.listen(self.device)}::SOCKET"
         self.server.start()
@@ -88,10 +100,18 @@ class Rig(Panel, contextlib.ExitStack):
     def sleep(self, seconds):
         self.server.sleep(seconds)
 
-    def open(self, timeout_s=PATIENT_S, **options):
+    def warn(self, message):
+        self.warnings.append(message)
+
+    def open(self, timeout_s=PATIENT_S, resource=None, **options):
         options.setdefault("transcript", self.transcript.append)
         instrument = open_instrument(
-            self.resource, clock=self, attendant=None, timeout_s=timeout_s, label="core supply", **options
+            resource or self.resource,
+            clock=self,
+            attendant=self,
+            timeout_s=timeout_s,
+            label="core supply",
+            **options,
         )
         self.callback(instrument.close)
         return instrument

@@ -39,6 +39,12 @@ class InstrumentConfig(Section):
     driver: str | None = None  # chosen from *IDN? when absent
     timeout_s: Seconds = Field(5.0, gt=0, le=600)
     termination: str | None = None
+    # For a serial port, as set on the instrument's front panel. Those left out are VISA's defaults.
+    baud: int | None = Field(None, ge=300, le=1_000_000)
+    parity: Annotated[str, one_of("parity", ("none", "even", "odd"))] | None = None
+    data_bits: int | None = Field(None, ge=7, le=8)
+    stop_bits: int | None = Field(None, ge=1, le=2)
+    flow_control: str | None = None
 
     @field_validator("driver")
     @classmethod

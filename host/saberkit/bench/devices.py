@@ -24,7 +24,7 @@ from saberkit.bench.order import PINS
 from saberkit.chambers import ChamberDriver, Line, chamber_driver
 from saberkit.clock import Clock
 from saberkit.errors import BenchError, InputError, SaberkitError
-from saberkit.instruments import Instrument, open_instrument
+from saberkit.instruments import Instrument, SerialLine, open_instrument
 from saberkit.instruments.roles import Ammeter, Generator
 from saberkit.instruments.transport import Transport
 from saberkit.profiles import Link
@@ -145,6 +145,7 @@ class Devices:
             driver=section.driver,
             termination=section.termination,
             visa_library=self._config.visa_library,
+            serial=SerialLine.from_keys(section.model_dump(exclude_none=True)),
         )
 
     def close(self) -> None:

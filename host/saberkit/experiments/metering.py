@@ -102,14 +102,14 @@ def require_resolution(rail: Rail, current_a: float) -> None:
 
 def upper_bound_a(rail: Rail) -> float:
     """The most that the present current can be, from one reading on the present range."""
-    current_a = abs(rail.ammeter.read_current())
+    current_a = abs(rail.ammeter.sample_current())
     return current_a + rail.range.accuracy.limit(current_a)
 
 
 def _samples(bench: Bench, rail: Rail) -> list[float]:
     samples = []
     for _ in range(min(_STUDENT_T) if rail.read_by_hand else max(_STUDENT_T)):
-        samples.append(rail.ammeter.read_current())
+        samples.append(rail.ammeter.sample_current())
         bench.tester.ping()
     return samples
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from saberkit.errors import InputError
 from saberkit.instruments import replies
+from saberkit.instruments.ammeter import RangingAmmeter, Sampler
 from saberkit.instruments.roles import Ammeter, Generator, Supply
 from saberkit.instruments.scpi import Pacing, ScpiLink
 
@@ -18,8 +19,9 @@ class Instrument:
         self.identity = identity
         self.model = model
         self.supplies: dict[int, Supply] = {}
-        self.ammeters: dict[int, Ammeter] = {}
+        self.ammeters: dict[int, Sampler] = {}
         self.clock_source: Generator | None = None
+        self._handed_out: dict[int, Ammeter] = {}
 
     def supply(self, channel: int = 1) -> Supply:
         self._check_role("a supply", channel, list(self.supplies))
@@ -27,7 +29,7 @@ class Instrument:
 
     def ammeter(self, channel: int = 1) -> Ammeter:
         self._check_role("an ammeter", channel, list(self.ammeters))
-        return self.ammeters[channel]
+        return self._handed_out[channel]
 
     def generator(self) -> Generator:
         if self.clock_source is None:
@@ -53,13 +55,17 @@ class Driver(Instrument):
     models: ClassVar[str]
     pacing: ClassVar[Pacing] = Pacing()
     error_query: ClassVar[str | None] = "SYST:ERR?"
+    # Whether a query may be followed by `;*IDN?`, which saves a message in every reading.
+    joins_queries: ClassVar[bool] = False
 
     def __init__(self, link: ScpiLink) -> None:
         super().__init__(link.identity, replies.identity_fields(link.identity)[1].upper())
         self.link = link
         link.pacing = self.pacing
         link.error_query = self.error_query
+        link.joins_queries = self.joins_queries
         self.attach()
+        self._handed_out = {number: RangingAmmeter(link, each) for number, each in self.ammeters.items()}
 
     @classmethod
     def recognises(cls, identity: str) -> bool:
@@ -72,9 +78,14 @@ class Driver(Instrument):
 
     def require_language(self, query: str, language: str, remedy: str) -> None:
         """Refuse an instrument that is set to another command set."""
-        found = self.link.ask(query, replies.word)
+        found = self.link.ask_twice(query, replies.word)
         if found != language:
             raise self.link.error(f"is set to the {found} command set, not {language}: {remedy}")
+
+    def go_remote_if_serial(self) -> None:
+        """The older Hewlett-Packard designs obey a serial port only after this."""
+        if self.link.resource.upper().startswith("ASRL"):
+            self.link.write("SYST:REM")
 
     def close(self) -> None:
         self.link.close()

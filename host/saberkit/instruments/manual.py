@@ -6,7 +6,15 @@ from typing import TypeVar
 from saberkit.attendant import Attendant
 from saberkit.errors import BenchError, InputError
 from saberkit.instruments.instrument import Instrument
-from saberkit.instruments.roles import Accuracy, Ammeter, CurrentRange, Supply, SupplySetup
+from saberkit.instruments.roles import (
+    Accuracy,
+    Ammeter,
+    CurrentRange,
+    GeneratorSettings,
+    Supply,
+    SupplySettings,
+    SupplySetup,
+)
 from saberkit_base.units import format_quantity, parse_quantity
 
 T = TypeVar("T")
@@ -90,7 +98,7 @@ class _ManualOutput:
 class _ManualSupply(_ManualOutput):
     voltage_accuracy = setting_accuracy = SUPPLY_ACCURACY
     min_limit_a = 0.01
-    _ceiling_v = 0.0
+    _ceiling_v = _set_v = _limit_a = 0.0
 
     def configure(self, setup: SupplySetup) -> None:
         self.set_output(False)
@@ -100,11 +108,17 @@ class _ManualSupply(_ManualOutput):
             f"sense and, if it has one, an over-voltage trip at {setup.over_voltage_v:g} V"
         )
         self._ceiling_v = setup.over_voltage_v
+        self._set_v, self._limit_a = setup.voltage_v, setup.current_limit_a
 
     def set_voltage(self, voltage_v: float) -> None:
         if not 0 <= voltage_v <= self._ceiling_v:
             raise InputError(f"{voltage_v:g} V is outside {self._name}'s 0 to {self._ceiling_v:g} V")
         self._operator.tell(f"Set {self._name} to {voltage_v:g} V")
+        self._set_v = voltage_v
+
+    def read_settings(self) -> SupplySettings:
+        """What the operator was asked to set."""
+        return SupplySettings(self._set_v, self._limit_a, self.output_is_on())
 
     def is_limiting(self) -> bool:
         return self._operator.ask(f"Does {self._name} show CC, or a tripped protection? [y/n]", _yes_or_no)
@@ -117,6 +131,7 @@ class _ManualSupply(_ManualOutput):
 
 class _ManualAmmeter:
     reading_s = 10.0
+    integration_s = None
 
     def __init__(self, operator: _Operator, ranges: tuple[CurrentRange, ...]) -> None:
         self.ranges = ranges
@@ -135,17 +150,25 @@ class _ManualAmmeter:
         question = f"What current does the {self._operator.label} show?"
         return self._operator.ask(question, lambda text: _reading(text, "A", most_a))
 
+    sample_current = read_current
+
 
 class _ManualGenerator(_ManualOutput):
     frequency_range_hz = (1e3, 6e9)
     frequency_accuracy = Accuracy(1e-4, 0.0)
     _freq_hz: float | None = None
+    _level_dbm = 0.0
 
     def configure(self, level_dbm: float, ceiling_dbm: float) -> None:
         if not level_dbm <= ceiling_dbm:
             raise InputError(f"a level of {level_dbm:g} dBm is above the ceiling of {ceiling_dbm:g} dBm")
         self.set_output(False)
         self._operator.tell(f"Set {self._name} to a plain carrier of {level_dbm:g} dBm, with no level offset")
+        self._level_dbm = level_dbm
+
+    def read_settings(self) -> GeneratorSettings:
+        """What the operator was asked to set."""
+        return GeneratorSettings(self._freq_hz or 0.0, self._level_dbm, self.output_is_on())
 
     def set_frequency(self, freq_hz: float) -> None:
         if freq_hz != self._freq_hz:
@@ -169,4 +192,4 @@ class ManualInstrument(Instrument):
 
     def ammeter(self, channel: int = 1) -> Ammeter:
         ranges = SUPPLY_DISPLAY if self.supplies else HANDHELD_METER
-        return self.ammeters.setdefault(channel, _ManualAmmeter(self._operator, ranges))
+        return self._handed_out.setdefault(channel, _ManualAmmeter(self._operator, ranges))

@@ -2,7 +2,6 @@
 
 import importlib
 import pkgutil
-import runpy
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -14,9 +13,11 @@ from saberkit.errors import InputError
 from saberkit.instruments import drivers
 from saberkit.instruments.instrument import Driver, Instrument
 from saberkit.instruments.manual import ManualInstrument
+from saberkit.instruments.replay import ScpiReplay
 from saberkit.instruments.scpi import ScpiLink
-from saberkit.instruments.transport import Transport
+from saberkit.instruments.transport import SerialLine, Transport
 from saberkit.tomlfile import choose
+from saberkit.usercode import is_code, load_module
 
 ENTRY_POINT_GROUP = "saberkit.instruments"
 
@@ -32,18 +33,28 @@ def open_instrument(
     driver: str | None = None,
     termination: str | None = None,
     visa_library: str = "@py",
+    serial: SerialLine | None = None,
+    replay: ScpiReplay | None = None,
 ) -> Instrument:
     """Connect and identify, without changing an output or taking a reading.
 
     `resource` is a VISA resource or "manual". `label` names the instrument in prompts, errors and
     the transcript. `driver` is a driver's name or a Python file that defines one; without it, the
-    identity decides.
+    identity decides. With `replay`, a stored log answers in the instrument's place.
     """
     if resource.strip().lower() == "manual":
         return ManualInstrument(label, attendant, transcript)
     named = _named_driver(driver) if driver else None
-    transport = Transport(resource.strip(), visa_library, termination, timeout_s)
-    link = ScpiLink(transport, label=label, clock=clock, transcript=transcript, timeout_s=timeout_s)
+    link = ScpiLink(
+        replay.transport(label)
+        if replay
+        else Transport(resource.strip(), visa_library, termination, timeout_s, serial),
+        label=label,
+        clock=clock,
+        transcript=transcript,
+        timeout_s=timeout_s,
+        warn=lambda message: attendant.warn(f"the {label} {message}"),
+    )
     try:
         return _driver_for(link.identify(), named, label)(link)
     except BaseException:
@@ -73,7 +84,7 @@ def _defined_in(namespace: dict[str, object]) -> list[type[Driver]]:
 
 
 def _named_driver(name: str) -> type[Driver]:
-    if name.lower().endswith(".py"):
+    if is_code(name):
         return _driver_from_file(Path(name).expanduser())
     known = choose("driver", name, [*_built_in_drivers(), *_plug_ins()])
     return _load_plug_in(_plug_ins()[known]) if known in _plug_ins() else _built_in_drivers()[known]
@@ -81,8 +92,8 @@ def _named_driver(name: str) -> type[Driver]:
 
 def _driver_from_file(path: Path) -> type[Driver]:
     try:
-        found = _defined_in(runpy.run_path(str(path), run_name=f"saberkit_driver_{path.stem}"))
-    except Exception as error:
+        found = _defined_in(vars(load_module(path)))
+    except InputError as error:
         raise InputError(f"the driver file {path} cannot be loaded: {error}") from error
     if len(found) != 1:
         raise InputError(f"{path} must define one subclass of saberkit.instruments.Driver, not {len(found)}")

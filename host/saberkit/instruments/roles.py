@@ -4,6 +4,8 @@ A driver plays one or more roles: an SMU is a `Supply` and an `Ammeter` on the s
 setter returns only once the instrument has confirmed the value, and raises `BenchError` otherwise.
 """
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -29,12 +31,47 @@ class SupplySetup:
 
 @dataclass(frozen=True)
 class CurrentRange:
-    """One fixed current range of a meter."""
+    """One fixed current range of a meter.
+
+    `settling_s` is how long a reading takes to come within 0.1 % after a change to this range, with the
+    test board's decoupling on the rail. `rated_load_f` is the most capacitance that an SMU's maker
+    vouches for on it; with more, the output may ring.
+    """
 
     full_scale_a: float
     accuracy: Accuracy
     resolution_a: float
     burden_ohm: float = 0.0
+    settling_s: float = 0.0
+    rated_load_f: float = math.inf
+
+
+BOARD_DECOUPLING_F = 11.4e-6  # on the core rail
+
+
+def range_holding(ranges: Sequence[CurrentRange], current_a: float) -> CurrentRange:
+    """The lowest of `ranges` that holds the current, or else the highest."""
+    return next((each for each in ranges if abs(current_a) <= each.full_scale_a), ranges[-1])
+
+
+@dataclass(frozen=True)
+class SupplySettings:
+    """What a supply says that it is set to. `changes` has a sentence for each that the kit did not set."""
+
+    voltage_v: float
+    current_limit_a: float
+    on: bool
+    changes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class GeneratorSettings:
+    """As `SupplySettings`, for a generator."""
+
+    freq_hz: float
+    level_dbm: float
+    on: bool
+    changes: tuple[str, ...] = ()
 
 
 class Supply(Protocol):
@@ -69,6 +106,9 @@ class Supply(Protocol):
 
     def output_is_on(self) -> bool: ...
 
+    def read_settings(self) -> SupplySettings:
+        """Three queries and no measurement. A value that has changed is asked again, to be sure of it."""
+
     def is_limiting(self) -> bool:
         """Whether it is holding the current at a limit now, or a protection has tripped."""
 
@@ -90,10 +130,20 @@ class Ammeter(Protocol):
     def select_range(self, chosen: CurrentRange) -> None:
         """Fix the range. On an SMU, the current limit is as configured again on any range that holds it."""
 
-    def read_current(self) -> float:
-        """One reading in amperes. An overload raises `BenchError`.
+    @property
+    def integration_s(self) -> float | None:
+        """The time over which one reading averages on 50 Hz mains, or None if it is not known."""
+
+    def sample_current(self) -> float:
+        """One reading in amperes on the range in use, however coarse. An overload raises `BenchError`.
 
         An SMU never overloads: it clamps just above its range, so ask its `is_limiting` as well.
+        """
+
+    def read_current(self) -> float:
+        """The current, or `BenchError` if the meter cannot give it to 10 %.
+
+        A current that is too small for the range in use is read on a finer one, and the range is put back.
         """
 
 
@@ -118,3 +168,6 @@ class Generator(Protocol):
     def set_output(self, on: bool) -> None: ...
 
     def output_is_on(self) -> bool: ...
+
+    def read_settings(self) -> GeneratorSettings:
+        """Three queries. A value that has changed is asked again, to be sure of it."""

@@ -3,18 +3,30 @@
 import contextlib
 import socket
 import warnings
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Protocol, Self, TypeVar
 
 import pyvisa
 from pyvisa import constants, rname
 from pyvisa_py.sessions import Session
 
 from saberkit.errors import InputError
+from saberkit.instruments.worker import Worker
 from saberkit.tomlfile import choose
 
+T = TypeVar("T")
+
 TERMINATIONS = {"lf": "\n", "cr": "\r", "crlf": "\r\n", "none": ""}
+PARITIES = ("none", "even", "odd")
+FLOW_CONTROLS = {
+    "none": constants.ControlFlow.none,
+    "xon-xoff": constants.ControlFlow.xon_xoff,
+    "rts-cts": constants.ControlFlow.rts_cts,
+    "dtr-dsr": constants.ControlFlow.dtr_dsr,
+}
 MAX_REPLY_BYTES = 4096
+_GRACE = 0.05  # of a timeout: the time that a back end gets to report it, or to close
 
 
 class LinkError(Exception):
@@ -25,47 +37,141 @@ class ReplyTimeout(LinkError):
     """No reply came in time. The session still works, and the reply may yet arrive."""
 
 
+class Wire(Protocol):
+    """What carries lines to an instrument and back. Its failures are `LinkError`s."""
+
+    resource: str
+
+    def write(self, message: str) -> None: ...
+
+    def read(self, timeout_s: float) -> str: ...
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class SerialLine:
+    """As set on the instrument's front panel. The defaults are VISA's."""
+
+    baud: int = 9600
+    parity: str = "none"
+    data_bits: int = 8
+    stop_bits: int = 1
+    flow_control: str = "none"
+
+    @classmethod
+    def from_keys(cls, keys: Mapping[str, Any]) -> Self | None:
+        """From an instrument's table in the bench file. None if it sets nothing of a serial line."""
+        given = {field.name: keys[field.name] for field in fields(cls) if field.name in keys}
+        return cls(**given) if given else None
+
+    def visa_attributes(self) -> dict[str, object]:
+        return {
+            "baud_rate": self.baud,
+            "parity": constants.Parity[choose("parity", self.parity, PARITIES)],
+            "data_bits": self.data_bits,
+            "stop_bits": constants.StopBits(10 * self.stop_bits),
+            "flow_control": FLOW_CONTROLS[choose("flow control", self.flow_control, FLOW_CONTROLS)],
+        }
+
+
 class Transport:
-    def __init__(self, resource: str, visa_library: str, termination: str | None, timeout_s: float) -> None:
+    """A `Wire` over PyVISA. No call takes much longer than its timeout, whatever the back end does."""
+
+    def __init__(
+        self,
+        resource: str,
+        visa_library: str,
+        termination: str | None,
+        timeout_s: float,
+        serial: SerialLine | None = None,
+    ) -> None:
         self.resource = resource
         self._ending = _line_ending(termination)
         self._manager = _resource_manager(visa_library)
-        self._open_timeout_s = timeout_s
-        self._session: Any = None
-        self._timeout_s: float | None = None
+        self._attributes = serial.visa_attributes() if serial else {}
+        self._timeout_s = timeout_s
+        self._session: _VisaSession | None = None
         # A vendor's library also takes aliases, which have no syntax to check.
         if visa_library == "@py":
             _check_resource(resource)
+            if serial and not resource.upper().startswith("ASRL"):
+                raise InputError(f"{resource} is no serial port, so it takes no baud rate or parity")
 
     def write(self, message: str) -> None:
         """Send one line, opening the session if need be."""
-        with _as_link_error():
-            if self._session is None:
-                self._open()
-            self._session.write_raw((message + self._ending).encode("ascii"))
+        if self._session is None:
+            self._session = _VisaSession(self._manager, self.resource)
+        session, data = self._session, (message + self._ending).encode("ascii")
+
+        def open_and_write() -> None:
+            session.open(self._timeout_s, read_termination=self._ending[-1:] or "\n", **self._attributes)
+            session.visa.write_raw(data)
+
+        session.run(open_and_write, self._timeout_s)
 
     def read(self, timeout_s: float) -> str:
         """The next line, without its terminator or a stray CR."""
-        with _as_link_error():
-            if timeout_s != self._timeout_s:
-                self._session.timeout = max(1, round(timeout_s * 1000))
-                self._timeout_s = timeout_s
-            line: bytes = self._session.read_bytes(MAX_REPLY_BYTES, break_on_termchar=True)
+        session = self._session
+        if session is None:
+            raise LinkError("the session is closed")
+        line = session.run(lambda: session.read_line(timeout_s), timeout_s)
         return line.decode("ascii", "backslashreplace").strip("\r\n\0 ")
 
     def close(self) -> None:
-        session, self._session, self._timeout_s = self._session, None, None
+        session, self._session = self._session, None
         if session is not None:
-            with contextlib.suppress(LinkError), _as_link_error():
-                session.close()
+            session.close(_GRACE * self._timeout_s)
 
-    def _open(self) -> None:
-        self._session = self._manager.open_resource(
-            self.resource,
-            open_timeout=max(1, round(self._open_timeout_s * 1000)),
-            read_termination=self._ending[-1:] or "\n",
-        )
-        _send_without_delay(self._session)
+
+class _VisaSession:
+    """Only a raw socket keeps to its timeout. Every other kind is run by a `Worker`.
+
+    With a frozen instrument, pyvisa-py's VXI-11 and HiSLIP wait for fixed times of their own, of 5 s
+    for each step of opening and closing.
+    """
+
+    def __init__(self, manager: pyvisa.ResourceManager, resource: str) -> None:
+        self.visa: Any = None
+        self._manager = manager
+        self._resource = resource
+        self._worker = None if resource.upper().endswith("::SOCKET") else Worker(resource)
+        self._timeout_ms = 0
+
+    def run(self, action: Callable[[], T], timeout_s: float) -> T:
+        with _as_link_error():
+            return self._worker.run(action, (1 + _GRACE) * timeout_s) if self._worker else action()
+
+    def open(self, timeout_s: float, **attributes: Any) -> None:
+        if self.visa is None:
+            self._timeout_ms = _milliseconds(timeout_s)
+            self.visa = self._manager.open_resource(
+                self._resource, open_timeout=self._timeout_ms, timeout=self._timeout_ms, **attributes
+            )
+            _send_without_delay(self.visa)
+
+    def read_line(self, timeout_s: float) -> bytes:
+        if _milliseconds(timeout_s) != self._timeout_ms:
+            self.visa.timeout = self._timeout_ms = _milliseconds(timeout_s)
+        return bytes(self.visa.read_bytes(MAX_REPLY_BYTES, break_on_termchar=True))
+
+    def close(self, patience_s: float) -> None:
+        # PyVISA closes what it still knows of when the process ends, and would wait there instead.
+        if self.visa is not None:
+            self._manager._created_resources.discard(self.visa)
+        if self._worker:
+            self._worker.finish(self._close_now, patience_s)
+        else:
+            self._close_now()
+
+    def _close_now(self) -> None:
+        if self.visa is not None:
+            with contextlib.suppress(LinkError), _as_link_error():
+                self.visa.close()
+
+
+def _milliseconds(seconds: float) -> int:
+    return max(1, round(seconds * 1000))
 
 
 def find_resources(visa_library: str = "@py", *, network: bool = False) -> list[str]:

@@ -261,6 +261,7 @@ class VirtualBench:
             name=place,
             rails=None if place == "generator" else {1: board.io if place == "io" else board.core},
             clock_input=board.sma if place == "generator" else None,
+            load_f=(IO_RAIL if place == "io" else CORE_RAIL).capacitance_f,
             sense_leads=[1] if place == "core" and self._setup.instruments.core_is_sensed else [],
         )
         return {"resource": f"TCPIP::{HOST}::{self._server.listen(instrument)}::SOCKET", **self._timeouts}

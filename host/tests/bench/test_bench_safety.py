@@ -235,7 +235,7 @@ def test_a_swap_happens_unpowered(virtual):
         bench.power_up()
         bench.swap_chip("7")
         assert (lab.chip, lab.outputs_on) == ("7", [])
-        assert "core supply > :SOUR:VOLT 0" in bench.transcript.lines
+        assert "core supply > :SOUR:VOLT 0.000000" in bench.transcript.lines
 
 
 def test_a_bench_has_one_user_at_a_time(virtual):

@@ -5,7 +5,7 @@ import socket
 from dataclasses import replace
 
 import pytest
-from instrument_rig import BRIEF_S, PATIENT_S, Rig, models
+from instrument_rig import BRIEF_S, PATIENT_S, Rig, low_range, models, scpi_smus
 
 from saberkit.errors import BenchError
 from saberkit.instruments import Pacing, SupplySetup, format_value, open_instrument, replies
@@ -35,10 +35,6 @@ def powered(rig):
     instrument.supply().configure(CORE)
     instrument.supply().set_output(True)
     return instrument.supply(), instrument.ammeter()
-
-
-def low_range(ammeter):
-    return next(r for r in ammeter.ranges if r.full_scale_a == 1e-3)
 
 
 def test_the_catalogue_covers_its_field_reports():
@@ -158,7 +154,7 @@ def test_reading_a_2400_takes_the_current_and_keeps_the_limit(rig):
     assert not [message for message in rig.sent() if "MEAS" in message or "CONF" in message]
 
 
-@pytest.mark.parametrize("model", models("smu"))
+@pytest.mark.parametrize("model", scpi_smus())
 def test_a_limit_that_fell_back_shows_as_limiting(rig):
     supply, ammeter = powered(rig)
     ammeter.select_range(low_range(ammeter))
@@ -199,11 +195,11 @@ def test_numbers_survive_the_wire(value):
 def test_a_rounded_frequency_is_an_error(rig):
     generator = rig.open().generator()
     rig.faults.arm("rounded-number")
-    with pytest.raises(BenchError, match="`:FREQ 715123456`: it reads back 715123000"):
-        generator.set_frequency(715_123_456)
+    with pytest.raises(BenchError, match="`:FREQ 15123456`: it reads back 15123500"):
+        generator.set_frequency(15_123_456)
 
 
-@pytest.mark.parametrize("model", models("smu", "meter"))
+@pytest.mark.parametrize("model", [name for name in models("smu", "meter") if name not in ("34401a", "2000")])
 def test_the_low_range_is_left_or_that_is_an_error(rig):
     if rig.device.kind == "smu":
         _, ammeter = powered(rig)

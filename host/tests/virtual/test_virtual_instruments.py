@@ -5,7 +5,7 @@ import statistics
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from instrument_rig import Panel, models
+from instrument_rig import Panel, scpi_smus
 
 from saberkit.errors import InputError
 from saberkit.virtual.instruments import MODELS
@@ -23,7 +23,7 @@ def test_the_identity_says_simulated(model):
 
 def test_an_unknown_model():
     with pytest.raises(InputError, match="did you mean 'dp832'"):
-        Panel("dp831")
+        Panel("dp8322")
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_no_message_crashes_an_instrument(model, data):
     assert panel.say("*IDN?") == panel.device.identity
 
 
-@pytest.mark.parametrize("model", models("smu"))
+@pytest.mark.parametrize("model", scpi_smus())
 def test_a_forgotten_limit_gives_a_believable_tenth_of_a_milliampere(model):
     panel = Panel(model)
     panel.say(":SOUR:VOLT 1.2", ":OUTP ON")

@@ -58,7 +58,7 @@ def _overdrawn(rail: Rail) -> str:
 
 def _readings(trial: Trial, rail: Rail, count: int = _READINGS) -> list[float]:
     trial.bench.wait(_SOAK_S)
-    return [rail.ammeter.read_current() for _ in range(1 if rail.read_by_hand else count)]
+    return [rail.ammeter.sample_current() for _ in range(1 if rail.read_by_hand else count)]
 
 
 def _floor_a(rail: Rail) -> float:

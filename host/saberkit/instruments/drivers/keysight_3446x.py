@@ -5,26 +5,43 @@ The error limits are the 34461A's, but for the 34460A. The 10 A range has other 
 
 from dataclasses import replace
 
-from saberkit.instruments import Accuracy, CurrentRange, Driver, SeriesMeter, Setting, format_value
+from saberkit.instruments import Accuracy, Driver, SeriesMeter, Setting, format_value, shunt_range
 
 RANGES = (
-    CurrentRange(1e-4, Accuracy(0.0005, 25e-9), 1e-10, burden_ohm=110.0),
-    CurrentRange(1e-3, Accuracy(0.0005, 60e-9), 1e-9, burden_ohm=110.0),
-    CurrentRange(1e-2, Accuracy(0.0005, 2e-6), 1e-8, burden_ohm=5.0),
-    CurrentRange(0.1, Accuracy(0.0005, 5e-6), 1e-7, burden_ohm=5.0),
-    CurrentRange(1.0, Accuracy(0.001, 100e-6), 1e-6, burden_ohm=0.7),
+    shunt_range(1e-4, 0.05, 25e-9, burden_ohm=110.0),
+    shunt_range(1e-3, 0.05, 60e-9, burden_ohm=110.0),
+    shunt_range(1e-2, 0.05, 2e-6, burden_ohm=5.0),
+    shunt_range(0.1, 0.05, 5e-6, burden_ohm=5.0),
+    shunt_range(1.0, 0.1, 100e-6, burden_ohm=0.7),
+)
+RANGES_34465A = (
+    shunt_range(1e-6, 0.05, 50e-12, burden_ohm=1100.0),
+    shunt_range(1e-5, 0.05, 200e-12, burden_ohm=1100.0),
+    *RANGES,
 )
 RANGES_34460A = tuple(replace(r, accuracy=Accuracy(r.accuracy.gain * 1.8, r.accuracy.offset)) for r in RANGES)
 
 
-class _Meter(SeriesMeter):
+class KeysightMeter(SeriesMeter):
+    # On a 34401A, `READ?` stores nothing that could be fetched again.
+    read_query = ":INIT;:FETC?"
+    fetch_query = ":FETC?"
+
     def configure(self, full_scale_a: float) -> None:
         # This resets the other measurement settings, so it comes first.
         self.link.send(f"CONF:CURR:DC {format_value(full_scale_a)}")
-        self.link.apply(Setting.of(":SENS:CURR:NPLC", self.NPLC))
+        self.link.apply(Setting(':SENS:FUNC "CURR:DC"', ":SENS:FUNC?", "CURR"))
+        self.link.apply(Setting.of(":SENS:CURR:DC:NPLC", self.NPLC))
 
 
-class _UnbrokenMeter(_Meter):
+class _Truevolt(KeysightMeter):
+    def configure(self, full_scale_a: float) -> None:
+        super().configure(full_scale_a)
+        self.link.apply(Setting.of(":SENS:CURR:NULL:STAT", False))
+        self.link.apply(Setting.of(":CALC:SCAL:STAT", False))
+
+
+class _UnbrokenMeter(_Truevolt):
     """A model that can change range without opening the circuit."""
 
     def configure(self, full_scale_a: float) -> None:
@@ -36,7 +53,10 @@ class Keysight3446x(Driver):
     driver = "keysight-3446x"
     makers = "Keysight|Agilent"
     models = "344(60|61|65|70)A"
+    joins_queries = True
 
     def attach(self) -> None:
-        meter = _UnbrokenMeter if self.model in ("34465A", "34470A") else _Meter
-        self.ammeters[1] = meter(self.link, RANGES_34460A if self.model == "34460A" else RANGES)
+        if self.model in ("34465A", "34470A"):
+            self.ammeters[1] = _UnbrokenMeter(self.link, RANGES_34465A)
+        else:
+            self.ammeters[1] = _Truevolt(self.link, RANGES_34460A if self.model == "34460A" else RANGES)

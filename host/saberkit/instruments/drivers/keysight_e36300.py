@@ -1,4 +1,4 @@
-"""Keysight E36312A and E36313A supplies.
+"""Keysight E36311A, E36312A and E36313A supplies.
 
 A command without a channel list acts on whichever channel was selected last, so every one has a list.
 """
@@ -14,6 +14,7 @@ from saberkit.instruments import (
     SupplySetup,
     SupplySpec,
     format_value,
+    format_volts,
     replies,
 )
 
@@ -43,6 +44,23 @@ CHANNEL_25V = replace(
     setting=Accuracy(0.0003, 0.005),
     readback=Accuracy(0.0004, 0.005),
 )
+# The economy model. Its third output is negative, and is not offered.
+E36311A = (
+    replace(
+        CHANNEL_6V,
+        setting=Accuracy(0.001, 0.005),
+        readback=Accuracy(0.001, 0.005),
+        ranges=(CurrentRange(5.0, Accuracy(0.002, 0.01), 1e-3),),
+        has_sense=False,
+    ),
+    replace(
+        CHANNEL_25V,
+        setting=Accuracy(0.0005, 0.02),
+        readback=Accuracy(0.0005, 0.01),
+        ranges=(CurrentRange(1.0, Accuracy(0.002, 0.004), 1e-3),),
+        has_sense=False,
+    ),
+)
 
 
 class _Channel(SupplyChannel):
@@ -52,36 +70,56 @@ class _Channel(SupplyChannel):
 
     def protections(self, setup: SupplySetup) -> list[Setting]:
         return [
+            # Tracking makes outputs 2 and 3 follow each other.
+            Setting.of("OUTP:TRAC", False, shared=True),
             self._setting("CURR", setup.current_limit_a, self.spec.step_a / 2),
             self._setting("CURR:PROT:STAT", False),
             self._setting("VOLT:PROT", max(setup.over_voltage_v, MIN_OVER_VOLTAGE_V), 0.005),
-            self._setting("VOLT:SENS:SOUR", "EXT" if setup.remote_sense else "INT"),
             Setting(f"OUTP:PROT:CLE (@{self.number})", f"VOLT:PROT:TRIP? (@{self.number})", False),
         ]
 
     def voltage(self, voltage_v: float) -> Setting:
-        return self._setting("VOLT", voltage_v, self.spec.step_v / 2)
+        command = f"VOLT {format_volts(voltage_v)},(@{self.number})"
+        return replace(self._setting("VOLT", voltage_v, self.spec.step_v / 2), command=command)
 
     def output(self, on: bool) -> Setting:
         return self._setting("OUTP", on)
 
     def is_limiting(self) -> bool:
         query = f"STAT:QUES:INST:ISUM{self.number}:COND?;:VOLT:PROT:TRIP? (@{self.number})"
-        regulation, tripped = self.link.ask(query, lambda reply: replies.numbers(reply, 2))
+        regulation, tripped = self.link.ask_twice(query, lambda reply: replies.numbers(reply, 2))
         return bool(int(regulation) & CONSTANT_CURRENT or tripped)
 
     def read_voltage(self) -> float:
-        return self.measure(f"MEAS:VOLT? (@{self.number})")
+        return self.measure_volts(f"MEAS:VOLT? (@{self.number})")
 
     def read_current(self) -> float:
-        return self.measure(f"MEAS:CURR? (@{self.number})")
+        return self.measure_amperes(f"MEAS:CURR? (@{self.number})")
+
+
+class _FullChannel(_Channel):
+    """With what the E36311A lacks."""
+
+    def protections(self, setup: SupplySetup) -> list[Setting]:
+        return [
+            # Paired outputs add up, coupled ones switch together, and a list steps the voltage.
+            Setting.of("OUTP:PAIR", "OFF", shared=True),
+            Setting.of("OUTP:COUP:CHAN", "NONE", shared=True),
+            self._setting("VOLT:MODE", "FIX"),
+            self._setting("VOLT:SENS:SOUR", "EXT" if setup.remote_sense else "INT"),
+            *super().protections(setup),
+        ]
 
 
 class KeysightE36300(Driver):
     driver = "keysight-e36300"
     makers = "Keysight"
-    models = "E3631[23]A"
+    models = "E3631[123]A"
 
     def attach(self) -> None:
-        for number, spec in enumerate((CHANNEL_6V, CHANNEL_25V, CHANNEL_25V), start=1):
-            self.supplies[number] = self.ammeters[number] = _Channel(self.link, number, spec)
+        economy = self.model == "E36311A"
+        channel = _Channel if economy else _FullChannel
+        for number, spec in enumerate(
+            E36311A if economy else (CHANNEL_6V, CHANNEL_25V, CHANNEL_25V), start=1
+        ):
+            self.supplies[number] = self.ammeters[number] = channel(self.link, number, spec)

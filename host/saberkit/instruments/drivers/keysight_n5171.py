@@ -1,18 +1,23 @@
-"""Keysight (Agilent) EXG and MXG analog signal generators: N5171B, N5181A and N5181B."""
+"""Keysight (Agilent) EXG and MXG signal generators: N5171B, N5172B, N5181A/B and N5182A/B."""
 
-from saberkit.instruments import Accuracy, Driver, GeneratorSpec, RfOutput, Setting
+from saberkit.instruments import Accuracy, Driver, GeneratorSpec, RfOutput, Setting, unswept
 
 SPEC = GeneratorSpec(min_hz=250e3, max_hz=1e9, accuracy=Accuracy(3e-6, 0.0), settling_s=0.005)
 
 
-class _Output(RfOutput):
+class KeysightRfOutput(RfOutput):
     def plain_carrier(self) -> list[Setting]:
         return [
             Setting.of(":OUTP:MOD", False),
             Setting.of(":UNIT:POW", "DBM"),
             Setting.of(":POW:OFFS", 0.0),
             Setting.of(":FREQ:OFFS", 0.0),
-            Setting.of(":FREQ:MODE", "CW"),
+            # A reference or a multiplier changes what a number means, as an offset does.
+            Setting.of(":POW:REF:STAT", False),
+            Setting.of(":FREQ:REF:STAT", False),
+            Setting.of(":FREQ:MULT", 1.0),
+            unswept(":FREQ:MODE", "CW"),
+            unswept(":POW:MODE", "FIX"),
         ]
 
     def ceiling(self, ceiling_dbm: float) -> list[Setting]:
@@ -22,7 +27,7 @@ class _Output(RfOutput):
 class KeysightN5171(Driver):
     driver = "keysight-n5171"
     makers = "Keysight|Agilent"
-    models = "N5171B|N5181[AB]"
+    models = "N517[12]B|N518[12][AB]"
 
     def attach(self) -> None:
-        self.clock_source = _Output(self.link, SPEC)
+        self.clock_source = KeysightRfOutput(self.link, SPEC)

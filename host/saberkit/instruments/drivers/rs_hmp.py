@@ -1,7 +1,7 @@
 """Rohde & Schwarz (HAMEG) HMP2020, HMP2030, HMP4030 and HMP4040 supplies.
 
-Commands act on the selected channel, so the selection is read back before each use. The master
-switch `OUTP:GEN` is left alone, because it also switches channels that are not ours. Sensing is
+Commands act on the selected channel, so the selection is read back before each use. A channel is
+live when it is armed and the master switch is on, and `OUTP ON` does both. Sensing is
 remote whenever the sense leads are plugged in, with no command.
 """
 
@@ -16,6 +16,7 @@ from saberkit.instruments import (
     SupplySpec,
     replies,
 )
+from saberkit.instruments.scpi import ScpiLink
 
 CHANNELS = {"HMP2020": 2, "HMP2030": 3, "HMP4030": 3, "HMP4040": 4}
 CONSTANT_CURRENT = 1
@@ -34,8 +35,23 @@ SPEC = SupplySpec(
 
 
 class _Channel(SupplyChannel):
-    def select(self) -> None:
-        self.link.apply(Setting.of("INST:NSEL", self.number))
+    def __init__(self, link: ScpiLink, number: int, channel_count: int) -> None:
+        super().__init__(link, number, SPEC)
+        self._others = [other for other in range(1, channel_count + 1) if other != number]
+
+    def selection(self) -> Setting:
+        return Setting.of("INST:NSEL", self.number)
+
+    def prepare(self) -> None:
+        """An arbitrary waveform steps the voltage."""
+        self.link.send(f"ARB:STOP {self.number}")
+
+    def isolate(self) -> None:
+        """With the master off, armed channels would come on with this one. With it on, they are in use."""
+        if not self.link.ask_twice("OUTP:GEN?", replies.flag):
+            for other in self._others:
+                self.link.apply(Setting.of("INST:NSEL", other))
+                self.link.apply(Setting.of("OUTP:SEL", False))
 
     def protections(self, setup: SupplySetup) -> list[Setting]:
         return [
@@ -45,21 +61,22 @@ class _Channel(SupplyChannel):
         ]
 
     def voltage(self, voltage_v: float) -> Setting:
-        return Setting.of("VOLT", voltage_v, self.spec.step_v / 2)
+        return Setting.volts("VOLT", voltage_v, self.spec.step_v / 2)
 
     def output(self, on: bool) -> Setting:
         return Setting.of("OUTP", on)
 
     def is_limiting(self) -> bool:
         self.select()
-        regulation = self.link.ask(f"STAT:QUES:INST:ISUM{self.number}:COND?", int)
-        return bool(regulation & CONSTANT_CURRENT) or self.link.ask("VOLT:PROT:TRIP?", replies.flag)
+        self.refresh_flags("MEAS:CURR?")
+        regulation = self.link.ask_twice(f"STAT:QUES:INST:ISUM{self.number}:COND?", int)
+        return bool(regulation & CONSTANT_CURRENT) or self.link.ask_twice("VOLT:PROT:TRIP?", replies.flag)
 
     def read_voltage(self) -> float:
-        return self.measure("MEAS:VOLT?")
+        return self.measure_volts("MEAS:VOLT?")
 
     def read_current(self) -> float:
-        return self.measure("MEAS:CURR?")
+        return self.measure_amperes("MEAS:CURR?")
 
 
 class RohdeSchwarzHmp(Driver):
@@ -69,5 +86,6 @@ class RohdeSchwarzHmp(Driver):
     pacing = Pacing(after_write_s=0.05)
 
     def attach(self) -> None:
-        for number in range(1, CHANNELS.get(self.model, 4) + 1):
-            self.supplies[number] = self.ammeters[number] = _Channel(self.link, number, SPEC)
+        count = CHANNELS.get(self.model, 4)
+        for number in range(1, count + 1):
+            self.supplies[number] = self.ammeters[number] = _Channel(self.link, number, count)

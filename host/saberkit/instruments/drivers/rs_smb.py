@@ -1,8 +1,9 @@
-"""Rohde & Schwarz SMB100A and SMC100A signal generators, after the SMC100A Operating Manual."""
+"""Rohde & Schwarz SMB100A, SMB100B and SMC100A signal generators, after the SMC100A Operating Manual."""
 
-from saberkit.instruments import Accuracy, Driver, GeneratorSpec, RfOutput, Setting
+from saberkit.instruments import Accuracy, Driver, GeneratorSpec, RfOutput, Setting, unswept
 
 SPEC = GeneratorSpec(min_hz=9e3, max_hz=1.1e9, accuracy=Accuracy(3e-6, 0.0), settling_s=0.005)
+SPEC_SMB100B = GeneratorSpec(min_hz=8e3, max_hz=1e9, accuracy=Accuracy(3e-6, 0.0), settling_s=0.005)
 
 
 class _Output(RfOutput):
@@ -12,7 +13,8 @@ class _Output(RfOutput):
             Setting.of(":UNIT:POW", "DBM"),
             Setting.of(":POW:OFFS", 0.0),
             Setting.of(":FREQ:OFFS", 0.0),
-            Setting.of(":FREQ:MODE", "CW"),
+            unswept(":FREQ:MODE", "CW"),
+            unswept(":POW:MODE", "CW"),
         ]
 
     def ceiling(self, ceiling_dbm: float) -> list[Setting]:
@@ -22,7 +24,7 @@ class _Output(RfOutput):
 class RohdeSchwarzSmb(Driver):
     driver = "rs-smb"
     makers = "Rohde ?& ?Schwarz"
-    models = "SM[BC]100A"
+    models = "SM[BC]100A|SMB100B"
 
     def attach(self) -> None:
-        self.clock_source = _Output(self.link, SPEC)
+        self.clock_source = _Output(self.link, SPEC_SMB100B if self.model == "SMB100B" else SPEC)

@@ -60,25 +60,26 @@ class _Channel(SupplyChannel):
     def protections(self, setup: SupplySetup) -> list[Setting]:
         return [
             # In series mode the voltage is doubled.
-            Setting("OUTP:TRACK 0", STATUS, True, parse=_is_independent),
+            Setting("OUTP:TRACK 0", STATUS, True, parse=_is_independent, shared=True),
             Setting.of(f"CH{self.number}:CURR", setup.current_limit_a, self.spec.step_a / 2),
         ]
 
     def voltage(self, voltage_v: float) -> Setting:
-        return Setting.of(f"CH{self.number}:VOLT", voltage_v, self.spec.step_v / 2)
+        return Setting.volts(f"CH{self.number}:VOLT", voltage_v, self.spec.step_v / 2)
 
     def output(self, on: bool) -> Setting:
         command = f"OUTP CH{self.number},{format_value(on)}"
         return Setting(command, STATUS, on, parse=lambda reply: self._status_bit(reply, OUTPUT_BIT))
 
     def is_limiting(self) -> bool:
-        return self.link.ask(STATUS, lambda reply: self._status_bit(reply, CONSTANT_CURRENT_BIT))
+        self.refresh_flags(f"MEAS:CURR? CH{self.number}")
+        return self.link.ask_twice(STATUS, lambda reply: self._status_bit(reply, CONSTANT_CURRENT_BIT))
 
     def read_voltage(self) -> float:
-        return self.measure(f"MEAS:VOLT? CH{self.number}")
+        return self.measure_volts(f"MEAS:VOLT? CH{self.number}")
 
     def read_current(self) -> float:
-        return self.measure(f"MEAS:CURR? CH{self.number}")
+        return self.measure_amperes(f"MEAS:CURR? CH{self.number}")
 
 
 class SiglentSpd3303x(Driver):

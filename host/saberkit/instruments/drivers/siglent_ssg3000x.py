@@ -10,7 +10,14 @@ SPEC = GeneratorSpec(min_hz=9e3, max_hz=2.1e9, accuracy=Accuracy(3e-6, 0.0), set
 
 class _Output(RfOutput):
     def plain_carrier(self) -> list[Setting]:
-        return [Setting.of(":MOD", False), Setting.of(":POW:OFFS", 0.0), Setting.of(":FREQ:OFFS", 0.0)]
+        return [
+            Setting.of(":MOD", False),
+            Setting(
+                ":SWE:STAT OFF", ":SWE:STAT?", False, parse=lambda reply: reply.upper() not in ("OFF", "0")
+            ),
+            Setting.of(":POW:OFFS", 0.0),
+            Setting.of(":FREQ:OFFS", 0.0),
+        ]
 
     def ceiling(self, ceiling_dbm: float) -> list[Setting]:
         return []

@@ -10,6 +10,8 @@ from saberkit.virtual.wiring import OperatingPoint, Rail, SourceState
 # Shares of a data sheet's limit. Noise is cut off at three deviations, so the sum stays inside it.
 CALIBRATION_SHARE = 0.6
 NOISE_SHARE = 0.05
+# A model that notes its current limit only when it measures shows the old state for this long.
+STALE_FLAG_S = 0.3
 
 
 class Spec(NamedTuple):
@@ -65,6 +67,23 @@ class Ranges:
         return min(
             (scale for scale in self._converters if abs(value) <= self.reach(scale)), default=self.highest
         )
+
+
+class Settling:
+    """After a step down in range, the load's capacitance supplies the current, and the reading creeps up."""
+
+    def __init__(self, hookup: Hookup) -> None:
+        self._hookup = hookup
+        self._began_s = self._time_constant_s = 0.0
+
+    def begin(self, ohm: float) -> None:
+        self._began_s, self._time_constant_s = self._hookup.clock.now(), ohm * self._hookup.load_f
+
+    def share(self) -> float:
+        """Of the true current, that the meter sees now."""
+        if not self._time_constant_s:
+            return 1.0
+        return -math.expm1((self._began_s - self._hookup.clock.now()) / self._time_constant_s)
 
 
 class _Unplugged:
@@ -136,6 +155,7 @@ class Channel:
         return self.on
 
     def drive(self) -> None:
+        self._flag: tuple[float, bool] | None = None
         lag_s = self.sheet.time_constant_s
         self.rail.drive(
             SourceState(self.is_live(), self.output_v(), self.clamp_a(), self.remote_sense, lag_s)
@@ -159,9 +179,21 @@ class Channel:
     def is_limiting(self) -> bool:
         return self.is_live() and self.rail.observe().limiting
 
+    def shows_limiting(self) -> bool:
+        """The flag as of a recent reading."""
+        if self._flag and self.hookup.clock.now() < self._flag[0] + STALE_FLAG_S:
+            return self._flag[1]
+        return self.is_limiting()
+
+    def note_flag(self) -> None:
+        self._flag = (self.hookup.clock.now(), self.is_limiting())
+
     def measure_v(self, nplc: float = 1.0) -> float:
         return self.voltmeter[self.source_scale()].measure(self.rail.observe().sense_v, nplc)
 
     def measure_a(self, nplc: float = 1.0, scale: float | None = None) -> float:
-        amperes = self.rail.observe().current_a
+        amperes = self.sensed_a()
         return self.ammeter[scale or self.ammeter.holding(amperes)].measure(amperes, nplc)
+
+    def sensed_a(self) -> float:
+        return self.rail.observe().current_a

@@ -20,6 +20,8 @@ MAX_MESSAGE_BYTES = 4096
 OVERLOAD = 9.9e37
 NO_VALUE = 9.91e37
 MAINS_HZ = 50.0
+# What the last user's null offset and scale factor do to a reading, while they are on.
+LEFT_OFFSET_A, LEFT_SCALE = 20e-6, 2.0
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Hookup:
     rails: Mapping[int, Rail] = field(default_factory=dict)
     clock_input: ClockInput | None = None
     sense_leads: frozenset[int] = frozenset()
+    load_f: float = 0.0
 
     def strikes(self, fault: str) -> bool:
         return self.faults.strikes(fault) or self.faults.strikes(f"{fault}@{self.name}")
@@ -84,6 +87,10 @@ class VirtualInstrument:
 
     def on(self, pattern: str, write: Write | None = None, query: Query | None = None) -> None:
         self._commands.append((pattern, write, query))
+
+    def is_set(self, name: str) -> bool:
+        """Whether a `switch` is on."""
+        return self.options[name] == "1"
 
     def option(self, pattern: str, default: str, read: Callable[[Call], str], name: str = "") -> None:
         """A setting that is kept as the text of its reply, in `options[name]`."""
@@ -137,12 +144,15 @@ class VirtualInstrument:
                     raise Refusal(-108, "Parameter not allowed")
         except Refusal as error:
             # The rest of the message is lost, and a refused query has no reply.
-            if len(self._errors) < ERROR_QUEUE_LENGTH:
-                self._errors.append(error)
-            else:
-                self._errors[-1] = Refusal(-350, "Queue overflow")
+            self.queue_error(error)
             return []
         return answers
+
+    def queue_error(self, error: Refusal) -> None:
+        if len(self._errors) < ERROR_QUEUE_LENGTH:
+            self._errors.append(error)
+        else:
+            self._errors[-1] = Refusal(-350, "Queue overflow")
 
     def _resolve(self, header: str) -> tuple[Write | None, Query | None, int | None]:
         if header in self._resolved:

@@ -1,101 +1,9 @@
-"""RF generators. An offset changes what a level or a frequency means, and a ceiling clips in silence."""
+"""RF and waveform generators."""
 
-from typing import ClassVar
+import math
 
-from saberkit.virtual.instruments.analog import Converter, Spec
-from saberkit.virtual.instruments.base import VirtualInstrument, Write
-from saberkit.virtual.instruments.syntax import Call, out_of_range
-
-FREQUENCY = "[:SOURce#]:FREQuency"
-POWER = "[:SOURce#]:POWer"
-LEVEL = f"{POWER}[:LEVel][:IMMediate]"
-SLOW_CLOCK = 0.95
-
-
-class VirtualGenerator(VirtualInstrument):
-    kind = "generator"
-    range_hz: ClassVar[tuple[float, float]]
-    range_dbm: ClassVar[tuple[float, float]] = (-120.0, 19.0)
-    default_dbm: ClassVar[float] = -30.0
-    number_format: ClassVar[str] = "{:.13g}"
-
-    def define(self) -> None:
-        self._reference = Converter(Spec(1e-4, 0.0, 0.0), self.hookup, "reference")
-        self._attenuator = Converter(Spec(0.0, 0.5, 0.0), self.hookup, "level")
-        self.ceiling_dbm = 30.0
-        self.number(f"{FREQUENCY}[:CW]", "frequency", self._set_frequency)
-        self.number(f"{FREQUENCY}:OFFSet", "frequency offset", self._set_frequency_offset)
-        self.number(f"{LEVEL}[:AMPLitude]", "level", self._set_level)
-        self.number(f"{LEVEL}:OFFSet", "level offset", self._set_level_offset)
-        self.on(":OUTPut#[:STATe]", self._set_output, lambda _: str(int(self._on)))
-
-    def reset(self) -> None:
-        super().reset()
-        self._on = False
-        self._shown = {
-            "frequency": 1e9,
-            "frequency offset": 0.0,
-            "level": self.default_dbm,
-            "level offset": 0.0,
-        }
-        self.drive()
-
-    def outputs_on(self) -> list[int]:
-        return [1] if self._on else []
-
-    def ceiling_applies(self) -> bool:
-        return True
-
-    def number(self, pattern: str, name: str, write: Write) -> None:
-        self.on(pattern, write, lambda _: self.number_format.format(self._shown[name]))
-
-    def define_ceiling(self, pattern: str) -> None:
-        def set_ceiling(call: Call) -> None:
-            self.ceiling_dbm = call.number(self.range_dbm[0], 30, "DBM")
-            self.drive()
-
-        self.on(pattern, set_ceiling, lambda _: self.number_format.format(self.ceiling_dbm))
-
-    def drive(self) -> None:
-        if self.hookup.clock_input is None:
-            return
-        freq_hz = self._reference.produce(self._shown["frequency"] - self._shown["frequency offset"])
-        if self._on and self.hookup.strikes("slow-clock"):
-            freq_hz *= SLOW_CLOCK
-        level_dbm = self._shown["level"] - self._shown["level offset"]
-        if self.ceiling_applies():
-            level_dbm = min(level_dbm, self.ceiling_dbm)
-        self.hookup.clock_input.drive(self._on, freq_hz, self._attenuator.produce(level_dbm))
-
-    def _set(self, name: str, value: float, limits: tuple[float, float]) -> None:
-        if not limits[0] <= value - self._shown[f"{name} offset"] <= limits[1]:
-            raise out_of_range()
-        self._shown[name] = value
-        self.drive()
-
-    def _set_offset(self, name: str, offset: float) -> None:
-        """The output stays as it is, and the number shown moves."""
-        self._shown[name] += offset - self._shown[f"{name} offset"]
-        self._shown[f"{name} offset"] = offset
-
-    def _set_frequency(self, call: Call) -> None:
-        freq_hz = round(call.number(0, 1e11, "HZ"), 2)
-        if self.hookup.strikes("rounded-number"):
-            freq_hz = float(f"{freq_hz:g}")
-        self._set("frequency", freq_hz, self.range_hz)
-
-    def _set_level(self, call: Call) -> None:
-        self._set("level", round(call.number(-250, 130, "DBM"), 2), self.range_dbm)
-
-    def _set_frequency_offset(self, call: Call) -> None:
-        self._set_offset("frequency", call.number(-5e10, 5e10, "HZ"))
-
-    def _set_level_offset(self, call: Call) -> None:
-        self._set_offset("level", call.number(-100, 100, "DB"))
-
-    def _set_output(self, call: Call) -> None:
-        self._on = call.flag()
-        self.drive()
+from saberkit.virtual.instruments.generator import FREQUENCY, POWER, VirtualGenerator
+from saberkit.virtual.instruments.syntax import Call, conflict
 
 
 class Smb100A(VirtualGenerator):
@@ -110,7 +18,13 @@ class Smb100A(VirtualGenerator):
         self.define_ceiling(f"{POWER}:LIMit[:AMPLitude]")
         self.switch("[:SOURce#]:MODulation[:ALL]:STATe", False)
         self.choice(":UNIT:POWer", "DBM", "DBM")
-        self.choice(f"{FREQUENCY}:MODE", "CW", "CW", "SWEep")
+        self.define_mode(f"{FREQUENCY}:MODE", "frequency mode", "CW", "SWEep")
+        self.define_mode(f"{POWER}:MODE", "level mode", "CW", "SWEep")
+
+
+class Smb100B(Smb100A):
+    identity = "Rohde&Schwarz,SMB100B,1422.1000K02/SIMULATED,4.70.026.51"
+    range_hz = (8e3, 1e9)
 
 
 class Smc100A(Smb100A):
@@ -118,31 +32,57 @@ class Smc100A(Smb100A):
     range_dbm = (-120.0, 17.0)
 
 
-class N5171B(VirtualGenerator):
-    """Its identity has spaces, and its ceiling does nothing until it is enabled."""
+class E8257D(VirtualGenerator):
+    """Its identity has spaces. It has no ceiling, and without the step attenuator it stops at -20 dBm."""
+
+    identity = "Agilent Technologies, E8257D, SIMULATED, C.06.10"
+    range_hz = (250e3, 20e9)
+    range_dbm = (-20.0, 15.0)
+    default_dbm = -20.0
+    number_format = "{:+.13E}"
+
+    def define(self) -> None:
+        super().define()
+        self.switch(":OUTPut#:MODulation[:STATe]", True)
+        self.choice(":UNIT:POWer", "DBM", "DBM")
+        self.define_mode(f"{FREQUENCY}:MODE", "frequency mode", "FIX", "LIST")
+        self.define_mode(f"{POWER}:MODE", "level mode", "FIX", "LIST")
+        self.switch(f"{FREQUENCY}:REFerence:STATe", False)
+        self.switch(f"{POWER}:REFerence:STATe", False)
+        self.option(f"{FREQUENCY}:MULTiplier", "1", lambda call: f"{call.number(-1000, 1000):g}")
+
+
+class N5171B(E8257D):
+    """Its ceiling does nothing until it is enabled."""
 
     identity = "Agilent Technologies, N5171B, SIMULATED, B.01.80"
     range_hz = (9e3, 1e9)
     range_dbm = (-144.0, 21.0)
     default_dbm = -110.0
-    number_format = "{:+.13E}"
 
     def define(self) -> None:
         super().define()
         self.define_ceiling(f"{POWER}:USER:MAX")
         self.switch(f"{POWER}:USER:ENABle", False, "ceiling")
-        self.switch(":OUTPut#:MODulation[:STATe]", True)
-        self.choice(":UNIT:POWer", "DBM", "DBM")
-        self.choice(f"{FREQUENCY}:MODE", "CW", "CW", "LIST")
 
     def ceiling_applies(self) -> bool:
-        return self.options["ceiling"] == "1"
+        return self.is_set("ceiling")
+
+
+class N5172B(N5171B):
+    identity = "Agilent Technologies, N5172B, SIMULATED, B.01.80"
+    range_hz = (9e3, 3e9)
 
 
 class N5181A(N5171B):
     identity = "Agilent Technologies, N5181A, SIMULATED, A.01.80"
     range_hz = (250e3, 1e9)
     range_dbm = (-110.0, 17.0)
+
+
+class N5182A(N5181A):
+    identity = "Agilent Technologies, N5182A, SIMULATED, A.01.80"
+    range_hz = (250e3, 3e9)
 
 
 class Ssg3032X(VirtualGenerator):
@@ -157,3 +97,54 @@ class Ssg3032X(VirtualGenerator):
     def define(self) -> None:
         super().define()
         self.switch("[:SOURce]:MODulation", False)
+        self.choice("[:SOURce]:SWEep:STATe", "OFF", "OFF", "FREQuency", "LEVel", name="sweep")
+
+    def sweeps(self, quantity: str) -> bool:
+        return self.options["sweep"] == {"frequency": "FREQ", "level": "LEV"}[quantity]
+
+
+class Keysight33522B(VirtualGenerator):
+    """Channel 1 of a waveform generator. Its level is in dBm only once the unit and the load say so."""
+
+    identity = "Agilent Technologies,33522B,SIMULATED,3.05-1.19-2.00-52-00"
+    range_hz = (1e-6, 30e6)
+    range_dbm = (-56.0, 23.9)
+    default_dbm = -16.0
+    number_format = "{:+.15E}"
+    _VOLTAGE = "[:SOURce#]:VOLTage"
+
+    def define_level_and_offsets(self) -> None:
+        self.number(f"{self._VOLTAGE}[:AMPLitude]", "level", self._set_amplitude)
+        self.option(f"{self._VOLTAGE}:OFFSet", "0", lambda call: f"{call.number(-5, 5, 'V'):g}")
+        self.choice(f"{self._VOLTAGE}:UNIT", "VPP", "VPP", "VRMS", "DBM", name="unit")
+        self.option(f"{self._VOLTAGE}:LIMit:HIGH", "5", lambda call: f"{call.number(-5, 5, 'V'):g}", "high")
+        self.option(f"{self._VOLTAGE}:LIMit:LOW", "-5", lambda call: f"{call.number(-5, 5, 'V'):g}")
+        self.switch(f"{self._VOLTAGE}:LIMit:STATe", False, "limits")
+        self.option(":OUTPut#:LOAD", "50", self._load, "load")
+        self.choice(":OUTPut#:MODE", "NORM", "NORMal", "GATed")
+        self.choice("[:SOURce#]:FUNCtion", "SIN", "SINusoid", "SQUare", "RAMP", "PULSe", "DC")
+        self.define_mode(f"{FREQUENCY}:MODE", "frequency mode", "CW", "SWEep")
+        for name in ("AM", "FM", "PM", "FSKey", "BPSK", "PWM", "SUM", "BURSt"):
+            self.switch(f"[:SOURce#]:{name}:STATe", False)
+
+    def _load(self, call: Call) -> str:
+        if self.is_set("limits"):
+            raise conflict()
+        if call.arguments and call.arguments[0].upper().startswith("INF"):
+            call.text()
+            return "9.9E+37"
+        return f"{call.number(1, 1e4):g}"
+
+    def _set_amplitude(self, call: Call) -> None:
+        if (self.options["unit"], self.options["load"]) != ("DBM", "50"):
+            raise conflict()  # the other units are not modelled
+        level_dbm = call.number(-250, 130, "DBM")
+        peak_v = math.sqrt(0.1 * 10 ** (level_dbm / 10))
+        if self.is_set("limits") and peak_v > float(self.options["high"]):
+            raise conflict()
+        self._set("level", round(level_dbm, 2), self.range_dbm)
+
+
+class Keysight33622A(Keysight33522B):
+    identity = "Agilent Technologies,33622A,SIMULATED,A.02.01-2.25-03-64-02"
+    range_hz = (1e-6, 120e6)

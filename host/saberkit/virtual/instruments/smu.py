@@ -3,13 +3,17 @@
 from collections.abc import Callable
 from typing import ClassVar
 
-from saberkit.virtual.instruments.analog import Channel, ChannelSheet, Spec
-from saberkit.virtual.instruments.base import MAINS_HZ, VirtualInstrument
+from saberkit.virtual.instruments.analog import Channel, ChannelSheet, Settling, Spec
+from saberkit.virtual.instruments.base import LEFT_OFFSET_A, LEFT_SCALE, MAINS_HZ, VirtualInstrument
 from saberkit.virtual.instruments.supply import LEVEL
-from saberkit.virtual.instruments.syntax import Call, Refusal, conflict
+from saberkit.virtual.instruments.syntax import Call, Refusal, conflict, stale_data
 
 SOURCE = "[:SOURce#]:VOLTage"
 SENSE = "[:SENSe#]:CURRent[:DC]"
+# The output looks like this voltage over the range's full scale, as a resistance that feeds the load.
+SHUNT_V = 0.007
+# Out of high-capacitance mode, a larger load makes the ranges up to 10 uA ring. The size is a guess.
+STABLE_LOAD_F, RINGING_UP_TO_A, RINGING_SHARE = 20e-9, 1e-5, 0.02
 
 
 def sheet(
@@ -27,6 +31,9 @@ class SmuChannel(Channel):
         self.protection_v = float("inf")
         self.nplc = 1.0
         self.flags: dict[str, bool] = {}
+        self.latest: tuple[float, float] | None = None  # volts and amperes
+        self._settling = Settling(self.hookup)
+        self._ringing = self.hookup.random(f"{self.number}/ringing")
         super().reset()
 
     def source_scale(self) -> float:
@@ -38,6 +45,19 @@ class SmuChannel(Channel):
     def clamp_a(self) -> float:
         """A fixed range limits the current too."""
         return min(self.limit_a, self.ammeter.reach(self.current_range or self.ammeter.highest))
+
+    def fix_current_range(self, scale: float) -> None:
+        before = self.current_range or self.ammeter.highest
+        self.current_range = scale
+        self._settling.begin(SHUNT_V / scale if scale < before else 0.0)
+        self.drive()
+
+    def sensed_a(self) -> float:
+        amperes, scale = super().sensed_a() * self._settling.share(), self.current_range
+        undamped = self.hookup.load_f > STABLE_LOAD_F and not self.flags.get("high capacitance")
+        if undamped and scale and scale <= RINGING_UP_TO_A:
+            amperes += RINGING_SHARE * scale * self._ringing.uniform(-1, 1)
+        return amperes
 
     def current_scale(self) -> float:
         return self.current_range or self.ammeter.holding(self.rail.observe().current_a)
@@ -85,6 +105,9 @@ class VirtualSmu(VirtualInstrument):
     def check_range(self, channel: SmuChannel, scale: float) -> None:
         """Refuse a range that the model cannot have with its present limit."""
 
+    def needs_fixed_range(self, channel: SmuChannel) -> bool:
+        return False
+
     def channel(self, number: int | None) -> SmuChannel:
         if number not in (None, *self.channels):
             raise Refusal(-114, "Header suffix out of range")
@@ -117,7 +140,7 @@ class VirtualSmu(VirtualInstrument):
             channel.set_limit(limit_a)
 
         self.each(f"{pattern}[:LEVel]", set_limit, lambda ch: self.number_format.format(ch.limit_a))
-        self.each(f"{pattern}[:LEVel]:TRIPped", query=lambda ch: str(int(ch.is_limiting())))
+        self.each(f"{pattern}[:LEVel]:TRIPped", query=lambda ch: str(int(ch.shows_limiting())))
 
     def define_remote_sense(self, pattern: str) -> None:
         def set_sense(channel: SmuChannel, call: Call) -> None:
@@ -134,7 +157,20 @@ class VirtualSmu(VirtualInstrument):
             channel.limit_a = channel.sheet.default_a
             channel.drive()
         self.hookup.clock.sleep(self.conversions * channel.nplc / MAINS_HZ)
-        return channel.measure_v(channel.nplc), channel.measure_a(channel.nplc, channel.current_range)
+        volts, amperes = (
+            channel.measure_v(channel.nplc),
+            channel.measure_a(channel.nplc, channel.current_range),
+        )
+        amperes -= LEFT_OFFSET_A * channel.flags.get("null", False)
+        amperes *= LEFT_SCALE if channel.flags.get("math") else 1
+        channel.note_flag()
+        channel.latest = volts, amperes
+        return channel.latest
+
+    def fetch_reading(self, channel: SmuChannel) -> tuple[float, float]:
+        if channel.latest is None:
+            raise stale_data()
+        return channel.latest
 
     def _set_volts(self, channel: SmuChannel, call: Call) -> None:
         channel.set_volts(call.number(0, channel.dac.reach(channel.source_range or channel.dac.highest), "V"))
@@ -154,12 +190,13 @@ class VirtualSmu(VirtualInstrument):
         scale = channel.ammeter.holding(call.number(0, channel.sheet.max_a, "A"))
         self.check_range(channel, scale)
         if not self._is_stuck_below(channel, scale):
-            channel.current_range = scale
-            channel.drive()
+            channel.fix_current_range(scale)
 
     def _auto_range(self, channel: SmuChannel, call: Call) -> None:
         if not call.flag():
             channel.current_range = channel.current_scale()
+        elif self.needs_fixed_range(channel):
+            raise conflict()
         elif not self._is_stuck_below(channel, channel.ammeter.highest):
             channel.current_range = None
         channel.drive()

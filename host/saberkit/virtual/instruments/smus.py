@@ -1,6 +1,7 @@
-"""Three source-measure units. Each comes up with a current limit below the chip's leakage."""
+"""Keithley's SCPI source-measure units. Each comes up with a current limit below the chip's leakage."""
 
-from typing import ClassVar
+from collections.abc import Callable
+from dataclasses import replace
 
 from saberkit.virtual.instruments.analog import Spec
 from saberkit.virtual.instruments.base import NO_VALUE
@@ -9,6 +10,8 @@ from saberkit.virtual.instruments.syntax import Call, Refusal, conflict, illegal
 
 FUNCTIONS = ("VOLTage[:DC]", "CURRent[:DC]", "RESistance")
 ELEMENTS = ("VOLTage", "CURRent", "RESistance", "TIME", "STATus")
+
+Reading = Callable[[SmuChannel], tuple[float, float]]
 
 
 def _quoted(call: Call, *names: str) -> str:
@@ -22,6 +25,7 @@ class Keithley2450(VirtualSmu):
     identity = "KEITHLEY INSTRUMENTS,MODEL 2450,SIMULATED,1.7.12b"
     no_error = '0,"No error;0;0 0"'
     number_format = "{:.6E}"
+    LEAST_LIMIT = 0.106
     sheet = sheet(
         105e-6,
         source={
@@ -31,6 +35,9 @@ class Keithley2450(VirtualSmu):
         },
         voltage={0.2: Spec(0.012, 200e-6, 1e-7), 2: Spec(0.012, 300e-6, 1e-6), 20: Spec(0.015, 1e-3, 1e-5)},
         current={
+            1e-8: Spec(0.1, 50e-12, 1e-14),
+            1e-7: Spec(0.06, 100e-12, 1e-13),
+            1e-6: Spec(0.025, 300e-12, 1e-12),
             1e-5: Spec(0.025, 700e-12, 1e-11),
             1e-4: Spec(0.02, 6e-9, 1e-10),
             1e-3: Spec(0.02, 60e-9, 1e-9),
@@ -48,20 +55,27 @@ class Keithley2450(VirtualSmu):
         self.each(f"{SOURCE}:PROTection[:LEVel]", self._protect, self._protection)
         self.each(f"{SOURCE}:PROTection[:LEVel]:TRIPped", query=lambda ch: str(int(ch.is_protecting())))
         self.switch(f"{SOURCE}:READ:BACK", True, "read back")
-        self.switch(f"{SOURCE}:HIGH:CAPacitance", False)
+        self.define_flag(f"{SOURCE}:HIGH:CAPacitance", "high capacitance", False)
+        self.define_flag(f"{SENSE}:RELative:STATe", "null", False)
+        self.define_flag(":CALCulate#:CURRent[:DC]:MATH:STATe", "math", False)
         self.choice(":ROUTe:TERMinals", "FRON", "FRONt", "REAR")
         self.choice(":OUTPut#:VOLTage:SMODe", "NORM", "NORMal", "HIMPedance", "ZERO", "GUARd")
         self.option(
             "[:SENSe#]:FUNCtion[:ON]", '"CURR:DC"', lambda c: f'"{_quoted(c, *FUNCTIONS[:2])}"', "function"
         )
-        self.on(":READ", query=self._read)
-        self.on(":MEASure", query=self._read)
+        self.on(":READ", query=lambda call: self._report(call, self.take_reading))
+        self.on(":MEASure", query=lambda call: self._report(call, self.take_reading))
+        self.on(":FETCh", query=lambda call: self._report(call, self.fetch_reading))
 
     def check_limit(self, channel: SmuChannel, limit_a: float) -> None:
-        """On a fixed range, the limit lies between a tenth of it and its top."""
+        """On a fixed range, the limit lies between 10.6 % of it and its top."""
         scale = channel.current_range
-        if scale and not scale / 10 <= limit_a <= channel.ammeter.reach(scale):
+        if scale and not self.LEAST_LIMIT * scale <= limit_a <= channel.ammeter.reach(scale):
             raise conflict()
+
+    def check_range(self, channel: SmuChannel, scale: float) -> None:
+        """A limit that is too low for a new range is raised to suit it."""
+        channel.limit_a = max(channel.limit_a, self.LEAST_LIMIT * scale)
 
     @staticmethod
     def _protect(channel: SmuChannel, call: Call) -> None:
@@ -73,17 +87,37 @@ class Keithley2450(VirtualSmu):
     def _protection(channel: SmuChannel) -> str:
         return f"PROT{channel.protection_v:g}".replace("PROTinf", "NONE")
 
-    def _read(self, call: Call) -> str:
+    def _report(self, call: Call, reading: Reading) -> str:
         if call.arguments and call.text().strip("\"'") not in ("defbuffer1", "defbuffer2"):
             raise illegal_value()
         elements = [call.keyword("SOURce", "READing") for _ in list(call.arguments)]
         channel = self.channels[1]
-        volts, amperes = self.take_reading(channel)
+        volts, amperes = reading(channel)
         fields = {
             "SOUR": volts if self.options["read back"] == "1" else channel.volts,
             "READ": amperes if "CURR" in self.options["function"] else volts,
         }
         return ",".join(self.number_format.format(fields[element]) for element in elements or ["READ"])
+
+
+class Keithley2461(Keithley2450):
+    """Its ranges above 1 A are not modelled."""
+
+    identity = "KEITHLEY INSTRUMENTS,MODEL 2461,SIMULATED,1.7.12b"
+    sheet = sheet(
+        105e-6,
+        source={2: Spec(0.015, 300e-6, 50e-6), 7: Spec(0.015, 2.4e-3, 250e-6), 20: Spec(0.015, 2.4e-3, 5e-4)},
+        voltage={2: Spec(0.012, 300e-6, 1e-6), 7: Spec(0.015, 1e-3, 1e-6), 20: Spec(0.015, 1e-3, 1e-5)},
+        current={
+            1e-6: Spec(0.025, 700e-12, 1e-12),
+            1e-5: Spec(0.025, 1e-9, 1e-11),
+            1e-4: Spec(0.02, 10e-9, 1e-10),
+            1e-3: Spec(0.02, 60e-9, 1e-9),
+            1e-2: Spec(0.02, 600e-9, 1e-8),
+            0.1: Spec(0.02, 6e-6, 1e-7),
+            1: Spec(0.05, 500e-6, 1e-6),
+        },
+    )
 
 
 class Keithley2400(VirtualSmu):
@@ -98,6 +132,7 @@ class Keithley2400(VirtualSmu):
         source={0.2: Spec(0.02, 600e-6, 5e-6), 2: Spec(0.02, 600e-6, 50e-6), 20: Spec(0.02, 2.4e-3, 500e-6)},
         voltage={0.2: Spec(0.012, 300e-6, 1e-6), 2: Spec(0.012, 300e-6, 1e-5), 20: Spec(0.015, 1.5e-3, 1e-4)},
         current={
+            1e-6: Spec(0.029, 300e-12, 1e-11),
             1e-5: Spec(0.027, 700e-12, 1e-10),
             1e-4: Spec(0.025, 6e-9, 1e-9),
             1e-3: Spec(0.027, 60e-9, 1e-8),
@@ -118,6 +153,7 @@ class Keithley2400(VirtualSmu):
         self.option(":FORMat:ELEMents[:SENSe#]", "VOLT,CURR,RES,TIME,STAT", self._elements, "elements")
         self.option("[:SENSe#]:FUNCtion[:ON]", '"CURR:DC"', self._functions, "functions")
         self.on(":READ", query=self._read)
+        self.on(":FETCh", query=self._fetch)
         self.on(":CONFigure:CURRent[:DC]", self._configure)
         self.on(":MEASure:CURRent[:DC]", query=lambda call: self._read(self._configure(call)))
 
@@ -153,6 +189,10 @@ class Keithley2400(VirtualSmu):
         channel.set_output(True)
         return call
 
+    def _fetch(self, _: Call) -> str:
+        self.fetch_reading(self.channels[1])
+        return self._latest_reply
+
     def _read(self, _: Call) -> str:
         channel = self.channels[1]
         if not channel.on or self.hookup.strikes("error-803"):
@@ -168,60 +208,17 @@ class Keithley2400(VirtualSmu):
             "TIME": self.hookup.clock.now(),
             "STAT": status,
         }
-        return ",".join(
-            self.number_format.format(fields[n]) for n in self.options["elements"].split(",") if n
-        )
+        elements = filter(None, self.options["elements"].split(","))
+        self._latest_reply: str = ",".join(self.number_format.format(fields[name]) for name in elements)
+        return self._latest_reply
 
 
-class B2902A(VirtualSmu):
-    """Two channels. Unless told otherwise, a measurement switches the output on."""
+class Keithley2410(Keithley2400):
+    """It has a 20 mA range in place of the 10 mA one."""
 
-    identity = "Keysight Technologies,B2902A,SIMULATED,3.4.2011.5100"
-    channel_count = 2
-    conversions = 1
-    _VOLTS: ClassVar = {
-        0.2: Spec(0.015, 225e-6, 1e-6),
-        2: Spec(0.02, 350e-6, 1e-5),
-        20: Spec(0.015, 5e-3, 1e-4),
-    }
-    sheet = sheet(
-        100e-6,
-        source=_VOLTS,
-        voltage=_VOLTS,
-        current={
-            1e-5: Spec(0.025, 1.5e-9, 1e-11),
-            1e-4: Spec(0.02, 25e-9, 1e-10),
-            1e-3: Spec(0.02, 200e-9, 1e-9),
-            1e-2: Spec(0.02, 2.5e-6, 1e-8),
-            0.1: Spec(0.02, 20e-6, 1e-7),
-            1: Spec(0.03, 1.5e-3, 1e-6),
-        },
+    identity = "KEITHLEY INSTRUMENTS INC.,MODEL 2410,SIMULATED,C33   Mar 31 2015 09:32:39/A02  /J/K"
+    sheet = replace(
+        Keithley2400.sheet,
+        current={scale: spec for scale, spec in Keithley2400.sheet.current.items() if scale != 1e-2}
+        | {0.02: Spec(0.035, 1.2e-6, 1e-7)},
     )
-
-    def define(self) -> None:
-        super().define()
-        self.on(":SYSTem:LANGuage", query=lambda _: '"DEF"')
-        self.define_limit(f"{SENSE}:PROTection")
-        self.define_remote_sense(":SENSe#:REMote")
-        self.define_flag(":OUTPut#:ON:AUTO", "auto on", True)
-        self.define_flag(":OUTPut#:OFF:AUTO", "auto off", False)
-        self.define_flag(":OUTPut#:PROTection[:STATe]", "off at limit", False)
-        self.define_flag(":OUTPut#:HCAPacitance[:STATe]", "high capacitance", False)
-        self.each(f"{SOURCE}:MODE", lambda _, call: call.keyword("FIXed"), lambda _: "FIX")
-        self.on(":MEASure:VOLTage[:DC]", query=lambda call: self._measure(call, 0))
-        self.on(":MEASure:CURRent[:DC]", query=lambda call: self._measure(call, 1))
-
-    def watch(self) -> None:
-        for channel in self.channels.values():
-            if channel.flags.get("off at limit") and channel.is_limiting():
-                channel.set_output(False)
-
-    def _measure(self, call: Call, field: int) -> str:
-        values = []
-        for channel in map(self.channel, call.channel_list() or [1]):
-            if channel.flags.get("auto on", True):
-                channel.set_output(True)
-            values.append(self.take_reading(channel)[field] if channel.on else NO_VALUE)
-            if channel.flags.get("auto off"):
-                channel.set_output(False)
-        return ",".join(map(self.number_format.format, values))

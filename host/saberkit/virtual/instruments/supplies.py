@@ -1,68 +1,10 @@
-"""Four bench supplies, each with its own way of naming a channel."""
+"""Bench supplies by Rigol, Siglent and Rohde & Schwarz, each with its own way of naming a channel."""
 
 from dataclasses import replace
 
 from saberkit.virtual.instruments.analog import Spec
-from saberkit.virtual.instruments.supply import ProtectedChannel, VirtualSupply, sheet
-from saberkit.virtual.instruments.syntax import Call, Refusal
-
-
-def _bit(state: bool) -> str:
-    return str(int(state))
-
-
-def _arm_over_current(channel: ProtectedChannel, call: Call) -> None:
-    channel.over_current_armed = call.flag()
-
-
-class E36312A(VirtualSupply):
-    """A command with no channel list acts on the selected channel."""
-
-    identity = "Keysight Technologies,E36312A,SIMULATED,2.1.3-1.0.4-1.14"
-    number_format = "{:+.8E}"
-    _LOW_CURRENT = Spec(0.25, 80e-6, 1e-6)
-    _SIX_VOLTS = sheet(
-        6.18,
-        5.15,
-        Spec(0.03, 2e-3, 1e-3),
-        Spec(0.04, 2e-3, 0.24e-3),
-        {0.02: _LOW_CURRENT, 5.15: Spec(0.04, 3e-3, 0.2e-3)},
-        lag_s=0.01,
-    )
-    _HIGH_VOLTS = sheet(
-        25.75,
-        1.03,
-        Spec(0.03, 5e-3, 1e-3),
-        Spec(0.04, 5e-3, 1e-3),
-        {0.01: _LOW_CURRENT, 1.03: Spec(0.04, 3e-3, 0.16e-3)},
-        lag_s=0.015,
-    )
-    sheets = (replace(_SIX_VOLTS, min_a=0.002), _HIGH_VOLTS, _HIGH_VOLTS)
-
-    def addressed(self, call: Call) -> list[int]:
-        return call.channel_list() or [self.selected]
-
-    def define(self) -> None:
-        super().define()
-        self.define_selection()
-        self.define_levels("[:SOURce]")
-        self.define_regulation()
-        self.define_over_voltage("[:SOURce]:VOLTage:PROTection[:LEVel]", lowest_v=0.5)
-        self.each(":OUTPut[:STATe]", lambda ch, call: ch.set_output(call.flag()), lambda ch: _bit(ch.on))
-        self.each(":OUTPut:PROTection:CLEar", lambda ch, _: ch.clear_trips())
-        self.each("[:SOURce]:VOLTage:PROTection:TRIPped", query=lambda ch: _bit(ch.over_voltage_tripped))
-        self.each("[:SOURce]:CURRent:PROTection:TRIPped", query=lambda ch: _bit(ch.over_current_tripped))
-        self.each(
-            "[:SOURce]:CURRent:PROTection:STATe", _arm_over_current, lambda ch: _bit(ch.over_current_armed)
-        )
-        self.each(
-            "[:SOURce]:VOLTage:SENSe[:SOURce]", self._sense, lambda ch: "EXT" if ch.remote_sense else "INT"
-        )
-
-    @staticmethod
-    def _sense(channel: ProtectedChannel, call: Call) -> None:
-        channel.remote_sense = call.keyword("INTernal", "EXTernal") == "EXT"
-        channel.drive()
+from saberkit.virtual.instruments.supply import ProtectedChannel, VirtualSupply, arm_over_current, bit, sheet
+from saberkit.virtual.instruments.syntax import Call, Refusal, conflict
 
 
 class Dp832(VirtualSupply):
@@ -72,6 +14,8 @@ class Dp832(VirtualSupply):
     no_error = '0,"No error"'
     message_s = 0.05
     trip_margin_v = 0.3
+    has_stale_flag = True
+    tracking_pair = (1, 2)
     _THIRTY_VOLTS = replace(
         sheet(32.0, 3.2, Spec(0.05, 0.02, 0.01), Spec(0.05, 0.01, 0.001), {3.2: Spec(0.15, 5e-3, 1e-3)}, 0.1),
         default_a=3.0,
@@ -91,21 +35,53 @@ class Dp832(VirtualSupply):
         self.define_over_voltage(":OUTPut:OVP:VALue", lowest_v=0.01)
         self.each(":OUTPut[:STATe]", lambda ch, call: ch.set_output(call.flag()), lambda ch: word[ch.on])
         self.each(":OUTPut:OVP[:STATe]", self._arm_over_voltage, lambda ch: word[ch.over_voltage_armed])
-        self.each(":OUTPut:OCP[:STATe]", _arm_over_current, lambda ch: word[ch.over_current_armed])
+        self.each(":OUTPut:OCP[:STATe]", arm_over_current, lambda ch: word[ch.over_current_armed])
         self.each(":OUTPut:OVP:QUES", query=lambda ch: answer[ch.over_voltage_tripped])
         self.each(":OUTPut:OCP:QUES", query=lambda ch: answer[ch.over_current_tripped])
         self.each(":OUTPut:OVP:CLEAR", lambda ch, _: ch.clear_trips())
         self.each(":OUTPut:OCP:CLEAR", lambda ch, _: ch.clear_trips())
-        self.each(":OUTPut:MODE", query=lambda ch: "CC" if ch.is_limiting() else "CV")
+        self.each(":OUTPut:MODE", query=lambda ch: "CC" if ch.shows_limiting() else "CV")
+        self.each(":OUTPut:TRACk", self._track, self._tracking)
+        self.switch(":TIMEr[:STATe]", False, "timer")
+        self.switch(":DELAY[:STATe]", False, "delayer")
+
+    def followers(self, channel: ProtectedChannel) -> list[int]:
+        return list(self.tracking_pair) if channel.number in self._tracked else []
+
+    def _track(self, channel: ProtectedChannel, call: Call) -> None:
+        if channel.number not in self.tracking_pair:
+            raise conflict()
+        (self._tracked.add if call.flag() else self._tracked.discard)(channel.number)
+
+    def _tracking(self, channel: ProtectedChannel) -> str:
+        if channel.number not in self.tracking_pair:
+            return "NONE"
+        return "ON" if channel.number in self._tracked else "OFF"
 
     def reset(self) -> None:
         super().reset()
+        self._tracked: set[int] = set()
         for channel in self.channels.values():
             channel.over_voltage_armed = False
 
     @staticmethod
     def _arm_over_voltage(channel: ProtectedChannel, call: Call) -> None:
         channel.over_voltage_armed = call.flag()
+
+
+class Dp831A(Dp832):
+    """Its third output is negative. The size of that voltage is modelled, and not the sign."""
+
+    identity = "RIGOL TECHNOLOGIES,DP831A,SIMULATED,00.01.19"
+    tracking_pair = (2, 3)
+    _THIRTY_VOLTS = sheet(
+        32.0, 2.1, Spec(0.05, 0.02, 1e-3), Spec(0.05, 0.01, 1e-3), {2.1: Spec(0.1, 5e-3, 1e-3)}, 0.1
+    )
+    sheets = (
+        sheet(8.4, 5.3, Spec(0.1, 5e-3, 1e-3), Spec(0.1, 5e-3, 1e-3), {5.3: Spec(0.2, 0.01, 1e-3)}, 0.1),
+        _THIRTY_VOLTS,
+        _THIRTY_VOLTS,
+    )
 
 
 class Spd3303x(VirtualSupply):
@@ -116,6 +92,7 @@ class Spd3303x(VirtualSupply):
     has_operation_complete = False
     message_s = reading_s = 0.0  # it gives no sign of being busy: the host has to wait
     BUSY_S = 0.01
+    has_stale_flag = True
     _CHANNEL = sheet(
         32.0, 3.2, Spec(0.03, 0.01, 1e-3), Spec(0.03, 0.01, 1e-3), {3.2: Spec(0.3, 0.01, 1e-3)}, 0.1
     )
@@ -158,13 +135,16 @@ class Spd3303x(VirtualSupply):
         reply, self._unread = self._unread, b""
         return reply
 
+    def followers(self, channel: ProtectedChannel) -> list[int]:
+        return [] if self._tracking == self._INDEPENDENT else [1, 2]
+
     def _track(self, call: Call) -> None:
         self._tracking = int(call.keyword("0", "1", "2"))
 
     def _status(self, _: Call) -> str:
         status = {self._INDEPENDENT: 0b01, self._PARALLEL: 0b10, self._SERIES: 0b11}[self._tracking] << 2
         for index, channel in enumerate(self.channels.values()):
-            status |= channel.is_limiting() << index | channel.on << (4 + index)
+            status |= channel.shows_limiting() << index | channel.on << (4 + index)
         return f"0x{status:04X}"
 
 
@@ -175,6 +155,7 @@ class Hmp4040(VirtualSupply):
     no_error = '0,"No error"'
     number_format = "{:.4f}"
     message_s = 0.01
+    has_stale_flag = True
     _CHANNEL = sheet(
         32.05, 10.01, Spec(0.05, 5e-3, 1e-3), Spec(0.05, 2e-3, 1e-3), {10: Spec(0.1, 2e-3, 2e-4)}, 0.05
     )
@@ -186,11 +167,12 @@ class Hmp4040(VirtualSupply):
         self.define_levels("[:SOURce]")
         self.define_regulation()
         self.define_over_voltage("[:SOURce]:VOLTage:PROTection[:LEVel]", lowest_v=0.1)
-        self.each("[:SOURce]:VOLTage:PROTection:TRIPped", query=lambda ch: _bit(ch.over_voltage_tripped))
+        self.each("[:SOURce]:VOLTage:PROTection:TRIPped", query=lambda ch: bit(ch.over_voltage_tripped))
         self.each("[:SOURce]:VOLTage:PROTection:CLEar", lambda ch, _: ch.clear_trips())
-        self.each(":OUTPut[:STATe]", self._output, lambda ch: _bit(ch.on))
+        self.each(":OUTPut[:STATe]", self._output, lambda ch: bit(ch.on))
         self.each(":OUTPut:SELect", lambda ch, call: self._choose(ch, call.flag()), self._is_chosen)
-        self.on(":OUTPut:GENeral", lambda call: self._switch(call.flag()), lambda _: _bit(self._master))
+        self.on(":ARBitrary:STOP", lambda call: call.number(1, len(self.channels)))
+        self.on(":OUTPut:GENeral", lambda call: self._switch(call.flag()), lambda _: bit(self._master))
 
     def reset(self) -> None:
         super().reset()
@@ -200,7 +182,7 @@ class Hmp4040(VirtualSupply):
             channel.remote_sense = number in self.hookup.sense_leads
 
     def _is_chosen(self, channel: ProtectedChannel) -> str:
-        return _bit(channel.number in self._chosen)
+        return bit(channel.number in self._chosen)
 
     def _output(self, channel: ProtectedChannel, call: Call) -> None:
         on = call.flag()

@@ -45,6 +45,14 @@ class ProtectedChannel(Channel):
         self.drive()
 
 
+def bit(state: bool) -> str:
+    return str(int(state))
+
+
+def arm_over_current(channel: ProtectedChannel, call: Call) -> None:
+    channel.over_current_armed = call.flag()
+
+
 class VirtualSupply(VirtualInstrument):
     kind = "supply"
     sheets: ClassVar[tuple[ChannelSheet, ...]]
@@ -52,6 +60,7 @@ class VirtualSupply(VirtualInstrument):
     reading_s: ClassVar[float] = 0.1
     # How far above its setting the over-voltage protection really trips.
     trip_margin_v: ClassVar[float] = 0.0
+    has_stale_flag: ClassVar[bool] = False
 
     def define(self) -> None:
         self.channels = {
@@ -80,6 +89,14 @@ class VirtualSupply(VirtualInstrument):
         """The channels that a command is for, in this model's way of naming them."""
         return [call.suffix or self.selected]
 
+    def followers(self, channel: ProtectedChannel) -> list[int]:
+        """The channels that track this one's voltage."""
+        return []
+
+    def set_volts(self, channel: ProtectedChannel, volts: float) -> None:
+        for number in (channel.number, *self.followers(channel)):
+            self.channels[number].set_volts(volts)
+
     def each(
         self,
         pattern: str,
@@ -105,7 +122,7 @@ class VirtualSupply(VirtualInstrument):
         shown = self.number_format.format
         self.each(
             f"{source}:VOLTage{level}",
-            lambda ch, call: ch.set_volts(call.number(0, ch.sheet.max_v, "V")),
+            lambda ch, call: self.set_volts(ch, call.number(0, ch.sheet.max_v, "V")),
             lambda ch: shown(ch.volts),
         )
         self.each(
@@ -133,9 +150,15 @@ class VirtualSupply(VirtualInstrument):
             if call.suffix not in self.channels:
                 raise Refusal(-114, "Header suffix out of range")
             channel = self.channels[call.suffix]
-            return "0" if not channel.is_live() else "1" if channel.is_limiting() else "2"
+            return "0" if not channel.is_live() else "1" if channel.shows_limiting() else "2"
 
         self.on(":STATus:QUEStionable:INSTrument:ISUMmary#:CONDition", query=regulation)
+
+    def define_over_voltage_state(self) -> None:
+        def arm(channel: ProtectedChannel, call: Call) -> None:
+            channel.over_voltage_armed = call.flag()
+
+        self.each("[:SOURce]:VOLTage:PROTection:STATe", arm, lambda ch: str(int(ch.over_voltage_armed)))
 
     def _channels(self, call: Call) -> list[ProtectedChannel]:
         numbers = self.addressed(call)
@@ -146,4 +169,6 @@ class VirtualSupply(VirtualInstrument):
     def _after_a_reading(self, channel: ProtectedChannel) -> ProtectedChannel:
         self.hookup.clock.sleep(self.reading_s)
         channel.watch(self.trip_margin_v)
+        if self.has_stale_flag:
+            channel.note_flag()
         return channel

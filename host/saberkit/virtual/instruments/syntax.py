@@ -31,6 +31,10 @@ def conflict() -> Refusal:
     return Refusal(-221, "Settings conflict")
 
 
+def stale_data() -> Refusal:
+    return Refusal(-230, "Data corrupt or stale")
+
+
 def short_form(name: str) -> str:
     return "".join(letter for letter in name if not letter.islower())
 
