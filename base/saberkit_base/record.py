@@ -102,6 +102,9 @@ class RunRecord(_Part):
     tables: dict[Annotated[str, Field(pattern=f"^{TABLE_NAME}$")], TableRecord] = Field(default_factory=dict)
     baselines: tuple[Baseline, ...] = ()
     skipped: dict[str, str] = Field(default_factory=dict)
+    faults: dict[str, str] = Field(default_factory=dict)  # of a rail, by the chip that was in the socket
+    candidates: dict[int, tuple[str, ...]] = Field(default_factory=dict)  # that a `best` step chose among
+    in_socket: str | None = None
     notes: tuple[str, ...] = ()
     bench: dict[str, Any] | None = None
     bench_file: str | None = None

@@ -94,6 +94,7 @@ class PowerRow(Row):
 
     table = "power"
     title = "Power"
+    plot = Plot(x="freq_hz", y=("power_w", "energy_j"))
 
     op: str
     vdd_v: float

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -95,6 +95,12 @@ class Section(BaseModel):
         if len(checked) < len(data):
             raise InputError("a key is given twice, in different letter case")
         return checked
+
+    def filled(self, **values: object) -> Self:
+        """A copy with these values, which unlike those of `model_copy` still count as not given."""
+        copy = self.model_copy()
+        vars(copy).update(values)
+        return copy
 
 
 SectionT = TypeVar("SectionT", bound=Section)

@@ -6,7 +6,8 @@ import pytest
 import saberkit
 from saberkit.bench import config
 from saberkit.cli.app import app
-from saberkit.experiments.plan import Plan, Step
+from saberkit.experiments.plan import Plan
+from saberkit.experiments.steps import BUILT_IN
 from saberkit.tomlfile import Section
 
 ROOT = Path(__file__).parents[2]
@@ -47,7 +48,7 @@ def test_every_command_key_and_public_name_is_documented():
     for name, words in {
         "commands.md": commands,
         "bench-files.md": [key for section in sections for key in section.model_fields],
-        "plans.md": [*Plan.model_fields, *Step.model_fields],
+        "plans.md": [*Plan.model_fields, *(key for kind in BUILT_IN.values() for key in kind.model_fields)],
         "python.md": [name for name in saberkit.__all__ if getattr(saberkit, name)],
     }.items():
         assert [word for word in words if not re.search(rf"`\[*{word}\b", page(name))] == []
@@ -61,3 +62,12 @@ def test_the_examples_work(tmp_path, monkeypatch):
     Path("bench.toml").write_text(example("bench-files.md", "toml"))
     assert len(Plan.load("plan.toml").chips) == 25
     assert saberkit.BenchConfig.load("bench.toml").core.remote_sense
+
+
+def test_the_guides_measurement_is_run_and_reported(cli):
+    Path("plan.toml").write_text(example("adding-a-measurement.md", "toml"))
+    Path("settling.py").write_text(example("adding-a-measurement.md", "python"))
+    for line in example("adding-a-measurement.md", "sh").splitlines():
+        assert cli(*line.split()[1:]).status == 0
+    assert len(Path("runs/settling/settling.csv").read_text().splitlines()) == 4
+    assert "Current after power-on" in Path("runs/settling/report.html").read_text()

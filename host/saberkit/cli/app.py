@@ -18,10 +18,11 @@ from saberkit.cli import (
     mem,
     microcode,
     off,
+    resume,
     sim,
 )
 from saberkit.cli.output import remark
-from saberkit.errors import BenchError, SaberkitError
+from saberkit.errors import BenchError, InputError, SaberkitError
 
 INTERRUPTED = 130
 
@@ -46,7 +47,7 @@ for command in (
     measure.leakage,
     measure.power,
     measure.run,
-    measure.resume,
+    resume.resume,
     analysis.report,
     importing.import_,
     analysis.export,
@@ -87,6 +88,13 @@ def run(arguments: Sequence[str]) -> int:
     except OSError as error:
         _complain(str(error), error)
         return BenchError.exit_status
+    except Exception as error:
+        from saberkit.usercode import describe_fault
+
+        if not (fault := describe_fault(error)):
+            raise
+        _complain(fault, error)
+        return InputError.exit_status
     return status
 
 

@@ -23,6 +23,7 @@ from saberkit.errors import InputError
 
 if TYPE_CHECKING:
     from saberkit.bench import Bench, BenchConfig
+    from saberkit.profiles import Chip
     from saberkit.virtual import VirtualBench
 
     Source = BenchConfig | VirtualBench
@@ -87,6 +88,11 @@ class BenchChoice:
         choose("virtual bench", self.bench or "sim", LEVELS)
         return replace(self, bench="sim:model", rtl=None)
 
+    def chip(self) -> "Chip[Any, Any]":
+        from saberkit.profiles import load_chip
+
+        return load_chip(self.config().chip)
+
     def config(self) -> "BenchConfig":
         """The bench's settings and limits, with nothing connected or built."""
         if not self.is_virtual:
@@ -142,7 +148,7 @@ def connect(source: "Source", before_prompt: Callable[[], None] = lambda: None) 
 @contextmanager
 def open_bench(choice: BenchChoice, chip: str | None = None) -> Iterator["Bench"]:
     """The chosen bench, with `chip` in its socket."""
-    from saberkit.experiments.plan import chip_names
+    from saberkit.experiments.plan_values import chip_names
 
     names = [] if chip is None else chip_names([chip])
     with connect(choice.source()) as bench:

@@ -7,7 +7,7 @@ from typer import Option
 
 from saberkit.cli.benches import BenchChoice, open_bench, takes_bench
 from saberkit.cli.checklist import TranscriptOption, print_line, recording
-from saberkit.cli.options import ChipOption, JsonOption, VariantOption
+from saberkit.cli.options import ChipOption, ChipVariantOption, JsonOption
 from saberkit.cli.output import print_json
 from saberkit.cli.values import parse_variant
 from saberkit.errors import ChipError
@@ -26,7 +26,7 @@ def _show(result: "CheckResult") -> None:
 def bringup(
     choice: BenchChoice,
     chip: ChipOption = "1",
-    variant: VariantOption = "saber",
+    variant: ChipVariantOption = None,
     max_idle: Annotated[
         str, Option("--max-idle", metavar="CURRENT", help="The most that either rail may draw with no clock.")
     ] = "2mA",
@@ -37,7 +37,7 @@ def bringup(
     from saberkit.experiments.bringup import bring_up
     from saberkit_base.units import parse_quantity
 
-    params, max_idle_a = parse_variant(variant), parse_quantity(max_idle, "A")
+    params, max_idle_a = parse_variant(variant) if variant else None, parse_quantity(max_idle, "A")
     with open_bench(choice, chip) as bench, recording(bench.transcript, transcript):
         if not json:
             print(f"Bring-up of chip {chip}" + " (simulated)" * bench.simulated)

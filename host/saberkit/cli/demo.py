@@ -8,9 +8,9 @@ from typing import Annotated
 from typer import Option
 
 from saberkit.cli.benches import BenchChoice, takes_bench
-from saberkit.cli.measure import measure
 from saberkit.cli.options import JsonOption, VariantOption
 from saberkit.cli.output import print_json
+from saberkit.cli.running import measure
 
 STEPS = [
     {"test": "leakage", "vdd_v": 1.2},

@@ -24,6 +24,10 @@ BenchOption = Annotated[
 ]
 ChipOption = Annotated[str, Option("--chip", metavar="ID", help="Your name for the chip in the socket.")]
 VariantOption = Annotated[str, Option("--variant", metavar="|".join(VARIANTS), help="The Saber variant.")]
+ChipVariantOption = Annotated[
+    str | None,
+    Option("--variant", metavar="|".join(VARIANTS), help="The variant of a SABER chip; saber by default."),
+]
 CoreOption = Annotated[
     str | None, Option("--core", metavar="NAME", help=f"The chip's core: {', '.join(CORES)}.")
 ]
@@ -40,7 +44,7 @@ OpsOption = Annotated[
     Option(
         "--op",
         metavar="OP",
-        help=f"{', '.join(OPERATIONS)} (all three by default), or a micro-program. May be repeated.",
+        help=f"{', '.join(OPERATIONS)} or a micro-program; all by default. May be repeated.",
     ),
 ]
 SiliconOption = Annotated[

@@ -15,7 +15,8 @@ from rich.text import Text
 from saberkit.cli.shmoo_view import ShmooView
 from saberkit.experiments.schedule import Task, format_duration
 from saberkit.experiments.watcher import Watcher
-from saberkit_base.rows import Outcome, PowerRow, Row, ShmooRow
+from saberkit_base.columns import describe, unit_of
+from saberkit_base.rows import Outcome, Row, ShmooRow
 from saberkit_base.units import format_quantity
 
 Item = TypeVar("Item")
@@ -35,15 +36,22 @@ def tracked(items: Sequence[Item], what: str) -> Iterator[Item]:
     yield from track(items, what, console=console, transient=True, disable=not console.is_terminal)
 
 
+def _spell(row: Row, column: str) -> str:
+    value, unit = getattr(row, column), unit_of(column)
+    if isinstance(value, float):
+        return format_quantity(value, unit) if unit not in ("", "V") else f"{value:g} {unit}".strip()
+    return str(value) if isinstance(value, str) else f"{value} {column.replace('_', ' ')}"
+
+
 def _describe(row: Row) -> str:
-    where = f"{row.vdd_v:g} V"
-    if isinstance(row, ShmooRow | PowerRow):
-        where = f"{row.op} {where} {format_quantity(row.freq_hz, 'Hz')}"
-    if row.outcome != Outcome.PASS or isinstance(row, ShmooRow):
-        return f"{where}: {row.outcome}" + f" ({row.detail})" * bool(row.detail)
-    if isinstance(row, PowerRow):
-        return f"{where}: {format_quantity(row.power_w or 0, 'W')}, {format_quantity(row.energy_j or 0, 'J')}"
-    return f"{where}: {format_quantity(getattr(row, 'current_a', 0), 'A')}"
+    """Its settings, and then its outcome or the figures that its table's plot shows."""
+    table = describe(type(row))
+    where = " ".join(_spell(row, c.name) for c in table.columns if c.setting and c.name != "chip")
+    plotted = table.plot.y if table.plot else ()
+    figures = [_spell(row, column) for column in plotted if getattr(row, column) is not None]
+    if row.outcome == Outcome.PASS and figures and not isinstance(row, ShmooRow):
+        return f"{where}: {', '.join(figures)}"
+    return f"{where}: {row.outcome}" + f" ({row.detail})" * bool(row.detail)
 
 
 class Display(Watcher):
@@ -55,8 +63,9 @@ class Display(Watcher):
         self._drawn_s = 0.0
         self._task: Task | None = None
         self._view: ShmooView | None = None
-        self._last = ""
+        self._last: Row | None = None
         self._mark = ""
+        self._several_temperatures = False
         self._total_s = self._done_s = self._measured_s = 0.0  # by the schedule's weights
         self._replaying = False
         self._started_s = time.monotonic()
@@ -64,21 +73,22 @@ class Display(Watcher):
     def started(self, tasks: list[Task], simulated: bool) -> None:
         self._total_s = sum(task.seconds for task in tasks)
         self._mark = "simulated " * simulated
+        self._several_temperatures = len({task.temperature_c for task in tasks}) > 1
         self._started_s = time.monotonic()
 
     def began(self, task: Task) -> None:
         self._finish_view()
-        self._task, self._last = task, ""
+        self._task, self._last = task, None
 
     def recorded(self, row: Row) -> None:
         self.replayed(row)
         self._replaying = False
         if row.outcome == Outcome.BENCH_ERROR:
-            self._print(Text(f"{self._title}: {self._last}"))
+            self._print(Text(f"{self._title}: {self._latest}"))
 
     def replayed(self, row: Row) -> None:
-        self._last, self._replaying = _describe(row), True
-        if isinstance(row, ShmooRow) and self._task:
+        self._last, self._replaying = row, True
+        if isinstance(row, ShmooRow) and self._task and self._task.step.row is ShmooRow:
             if self._view is None or self._view.op != row.op:
                 self._finish_view()
                 self._view = ShmooView(self._task.step, row.op)
@@ -91,7 +101,7 @@ class Display(Watcher):
         self._done_s += unit_s
         self._measured_s += 0 if self._replaying else unit_s
         if not self._console.is_terminal:
-            finding = self._view.line_summary() if self._view else self._last
+            finding = self._view.line_summary() if self._view else self._latest
             self._print(Text(f"{self._title}: {finding} [{self._status}]"))
         self._draw()
 
@@ -107,7 +117,14 @@ class Display(Watcher):
 
     @property
     def _title(self) -> str:
-        return f"{self._mark}{self._task.step.test}, chip {self._task.chip}" if self._task else ""
+        if not (task := self._task):
+            return ""
+        at = f" at {task.temperature_c:g} °C" if self._several_temperatures else ""
+        return f"{self._mark}{task.step.test}, chip {task.chip}{at}"
+
+    @property
+    def _latest(self) -> str:
+        return _describe(self._last) if self._last else ""
 
     @property
     def _status(self) -> str:
@@ -136,7 +153,7 @@ class Display(Watcher):
         bar = Table.grid(padding=(0, 1))
         bar.add_row(ProgressBar(self._total_s, self._done_s, width=30), self._status)
         parts: list[RenderableType] = [
-            Text(f"{self._title}: {self._last}", no_wrap=True, overflow="ellipsis")
+            Text(f"{self._title}: {self._latest}", no_wrap=True, overflow="ellipsis")
         ]
         if self._view:
             parts.append(self._view.render(*self._console.size))

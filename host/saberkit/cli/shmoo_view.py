@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from rich.text import Text
 
-from saberkit.experiments.plan import Step
+from saberkit.experiments.step import Step
 from saberkit_base.rows import Outcome, ShmooRow
 from saberkit_base.units import format_quantity
 

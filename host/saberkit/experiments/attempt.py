@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from saberkit.bench import Bench
-from saberkit.chip import Job
 from saberkit.errors import BenchError
 from saberkit.tester.protocol import MAX_COUNTED_CYCLES
 from saberkit_base.rows import Outcome
@@ -28,53 +27,58 @@ def timeout_s(freq_hz: float, cycles: int | None) -> float:
 
 
 def attempt(
-    bench: Bench, job: Job, freq_hz: float, *, cycles: int | None = None, at_speed: bool = False
+    bench: Bench, job: object, freq_hz: float, *, cycles: int | None = None, at_speed: bool = False
 ) -> Attempt:
     """Run `job` on the powered chip at `freq_hz`, loading and reading at a safe frequency unless `at_speed`.
 
     The outputs are spoiled first, so that an old answer cannot pass. `cycles` shortens the wait for a hang.
+    The rails and the clock were read back as they were set, and are again before either changes. So a knob
+    that somebody turned meanwhile raises `BenchError`, and the attempt does not count.
     """
-    tester, limit_s = bench.tester, timeout_s(freq_hz, cycles)
+    chip, link, limit_s = bench.chip, bench.link, timeout_s(freq_hz, cycles)
     if at_speed:
         bench.clk2.tune(freq_hz)
-        run, check = tester.point(job, limit_s)
+        ending, verdict = chip.load_run_check(link, job, limit_s)
+        bench.read_back(quick=True)
     else:
         bench.clk2.for_access(freq_hz)
-        tester.load(job)
+        chip.load(link, job)
         bench.clk2.tune(freq_hz)
-        run = tester.run(job.opcode, limit_s)
-        if run.done:
+        ending, verdict = chip.run(link, job, limit_s), None
+        bench.read_back(quick=True)
+        if ending.done:
             bench.clk2.for_access(freq_hz)
-            check = tester.check(job)
-    if run.done and check.wrong_bits == 0:
-        return Attempt(Outcome.PASS, 0, None, run.duration_s)
+            verdict = chip.check(link, job)
+    if verdict and verdict.wrong_bits == 0:
+        return Attempt(Outcome.PASS, 0, None, ending.duration_s)
     bench.clk2.tune(freq_hz)
     if starved(bench, job):
         return Attempt(Outcome.CURRENT_LIMITED)
-    if run.done:
-        return Attempt(Outcome.WRONG, check.wrong_bits, check.first_wrong_address, run.duration_s)
+    if verdict:
+        return Attempt(Outcome.WRONG, verdict.wrong_bits, verdict.first_wrong_address, ending.duration_s)
     return Attempt(Outcome.HANG)
 
 
-def starved(bench: Bench, job: Job) -> bool:
+def starved(bench: Bench, job: object) -> bool:
     """Whether `job` draws more than the core's current limit on the present clock.
 
     One run is over long before a supply can be asked, so the operation loops while it is.
     """
-    bench.tester.loop_start(job.opcode)
+    bench.chip.start_loop(bench.link, job)
     limiting = bench.core.supply.is_limiting()
-    bench.tester.reset()
+    bench.chip.abort_loop(bench.link)
     if limiting:
         bench.confirm_power()  # a short, a trip or a changed limit is a fault, and no finding
     return limiting
 
 
-def count_cycles(bench: Bench, job: Job) -> int | None:
-    """Run `job` with the tester stepping clk2. `None` unless it finishes with the right result."""
-    bench.clk2.from_tester()
-    bench.tester.load(job)
-    cycles = bench.tester.count_cycles(job.opcode, MAX_COUNTED_CYCLES)
-    return cycles if cycles and bench.tester.check(job).wrong_bits == 0 else None
+def count_cycles(bench: Bench, job: object) -> int | None:
+    """Run `job` on a slow clock. `None` unless it finishes with the right result."""
+    chip, link = bench.chip, bench.link
+    bench.clk2.slow()
+    chip.load(link, job)
+    cycles = chip.count_cycles(link, job)
+    return cycles if cycles and chip.check(link, job).wrong_bits == 0 else None
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,10 @@ class ClockCheck:
             )
 
 
-def check_clock(bench: Bench, freq_hz: float, cycles: int, duration_s: float) -> ClockCheck:
+def check_clock(bench: Bench, freq_hz: float, cycles: int, duration_s: float | None) -> ClockCheck | None:
+    """None unless the tester timed the run. Nothing is known of the timebase of a chip's own link."""
+    if duration_s is None or bench.chip.link is not None:
+        return None
     greeting, expected_s = bench.tester.greeting, cycles / freq_hz
     slack_s = greeting.timing_resolution_s + _TIMING_SLACK_S + _TIMING_SLACK_CYCLES / freq_hz
     tolerance = greeting.timebase_tolerance + slack_s / expected_s

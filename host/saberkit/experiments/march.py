@@ -80,10 +80,7 @@ def march_test(bench: Bench, allowed: Collection[str] | None = None) -> MarchRes
     `allowed` names the errata that are no failure. By default they are those that the bench file lists,
     or any on a `published` chip.
     """
-    chip, tester = bench.config.chip, bench.tester
-    if allowed is None:
-        unlisted = published.DESCRIPTIONS if chip.profile == "published" else ()
-        allowed = unlisted if chip.errata is None else chip.errata
+    tester, allowed = bench.tester, bench.chip.tolerated_errata if allowed is None else allowed
     bench.power_up(bench.vdd_v)
     bench.clk2.from_tester()
     tester.write(0, _OWN_WORDS)

@@ -26,6 +26,7 @@ _UNKNOWN_BURDEN_SHARE = 0.5  # a meter that is read by hand may have next to non
 _SETTLING_PAUSE_S = 0.4
 _SETTLING_ROUNDS = 20
 _SETTLED_WITHIN = 2e-4
+_WILD_BEYOND = 12  # median distances from the median, which is 8 standard deviations of a normal scatter
 
 
 class Unmeasurable(BenchError):
@@ -59,6 +60,7 @@ class Reading:
     burden_v: float
     samples_a: tuple[float, ...]
     range: CurrentRange
+    integration_s: float | None
 
     @property
     def power_w(self) -> Figure:
@@ -110,7 +112,7 @@ def _samples(bench: Bench, rail: Rail) -> list[float]:
     samples = []
     for _ in range(min(_STUDENT_T) if rail.read_by_hand else max(_STUDENT_T)):
         samples.append(rail.ammeter.sample_current())
-        bench.tester.ping()
+        bench.keep_alive()
     return samples
 
 
@@ -118,15 +120,25 @@ def _scatter(samples: list[float]) -> float:
     return _STUDENT_T[len(samples)] * statistics.stdev(samples) / math.sqrt(len(samples))
 
 
+def _has_wild_sample(samples: list[float], chosen: CurrentRange) -> bool:
+    """Whether one reading lies far from the others, by both their own spread and the meter's error limit."""
+    middle_a = statistics.median(samples)
+    distances_a = [abs(sample - middle_a) for sample in samples]
+    limit_a = chosen.accuracy.limit(abs(middle_a)) + chosen.resolution_a
+    return max(distances_a) > max(_WILD_BEYOND * statistics.median(distances_a), limit_a)
+
+
 def _settled_samples(bench: Bench, rail: Rail) -> list[float]:
-    """Read until two batches in a row agree."""
+    """Read until two batches in a row agree. One with a wild sample is dropped whole, to add no bias."""
     bench.wait(_SETTLING_PAUSE_S)
     samples = _samples(bench, rail)
     for _ in range(_SETTLING_ROUNDS):
-        if rail.read_by_hand:
+        if rail.read_by_hand and not _has_wild_sample(samples, rail.range):
             return samples
         bench.wait(_SETTLING_PAUSE_S)
         earlier, samples = samples, _samples(bench, rail)
+        if _has_wild_sample(samples, rail.range):
+            continue
         mean_a = statistics.fmean(samples)
         # A drift within the earlier batch would pass for scatter, so only the later batch's counts.
         allowed_a = 2 * _scatter(samples) + _SETTLED_WITHIN * abs(mean_a) + rail.range.resolution_a
@@ -148,7 +160,7 @@ def read(bench: Bench, rail: Rail) -> Reading:
     if not rail.config.remote_sense:
         pin_v -= Figure.within(burden_v, most_v - burden_v)
         pin_v -= Figure.within(rail.config.lead_ohm * mean_a, rail.config.lead_tolerance_ohm * mean_a)
-    return Reading(current_a, pin_v, burden_v, tuple(samples), chosen)
+    return Reading(current_a, pin_v, burden_v, tuple(samples), chosen, rail.ammeter.integration_s)
 
 
 def read_static(bench: Bench) -> Reading:
@@ -163,4 +175,5 @@ def read_static(bench: Bench) -> Reading:
         reading = read(bench, rail)
         if rail.supply.is_limiting():
             raise Unmeasurable("the core supply was at its current limit")
+        bench.read_back()
     return reading

@@ -10,19 +10,16 @@ from dataclasses import dataclass
 
 from saberkit.bench import Bench
 from saberkit.chip import Job, Segment, Target, nibbles
-from saberkit.chip.job import WORD_MASK, check_span, to_bytes
+from saberkit.chip.job import check_span, to_bytes
 from saberkit.errors import BenchError, ChipError
 from saberkit.experiments.attempt import starved, timeout_s
-from saberkit.experiments.errata import identify
 from saberkit.names import OPERATIONS
+from saberkit.profiles.saber import require_saber
 from saberkit.saber import SABER, Params, kem
 from saberkit.saber.kat import Kat
 from saberkit.saber.params import SEED_BYTES
 from saberkit.tester.protocol import MAX_COUNTED_CYCLES
 from saberkit_base.rows import Outcome
-
-_PRESENCE_ADDRESS = 0x155
-_PRESENCE_WORD = 0x0F1E_2D3C_4B5A_6978
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class KatResult:
 
 def _ready(bench: Bench) -> None:
     bench.power_up(bench.vdd_v)
-    bench.clk2.from_tester()
+    bench.clk2.slow()
 
 
 def read_memory(bench: Bench, address: int, count: int = 1) -> list[int]:
@@ -70,18 +67,16 @@ def write_memory(bench: Bench, address: int, words: Sequence[int]) -> None:
 
 
 def chip_answers(bench: Bench) -> bool:
-    """Whether a word and its complement read back, which no empty socket or stuck data pin can fake."""
-    for word in (_PRESENCE_WORD, _PRESENCE_WORD ^ WORD_MASK):
-        write_memory(bench, _PRESENCE_ADDRESS, [word])
-        if read_memory(bench, _PRESENCE_ADDRESS) != [word]:
-            return False
-    return True
+    """Whether a live chip is in the socket."""
+    _ready(bench)
+    return bench.chip.answers(bench.link)
 
 
 def _operate(bench: Bench, params: Params, make_job: Callable[[Target], Job]) -> tuple[dict[str, bytes], int]:
-    make_job(Target(params, bench.config.chip.profile))  # refuses bad input while the rails are still off
+    chip = require_saber(bench.chip, params, "a KEM operation")
+    make_job(chip.target)  # refuses bad input while the rails are still off
     _ready(bench)
-    target = identify(bench, params)
+    target = chip.identified(bench.tester).target
     job, tester = make_job(target), bench.tester
     tester.load(job)
     cycles = tester.count_cycles(job.opcode, MAX_COUNTED_CYCLES)
@@ -120,9 +115,9 @@ def decaps(bench: Bench, sk: bytes, ct: bytes, params: Params = SABER) -> Decaps
 
 def run_kats(bench: Bench, vectors: Iterable[Kat], params: Params = SABER) -> Iterator[KatResult]:
     """Try all three operations of each vector, against the vector's own answers."""
-    Target(params, bench.config.chip.profile)  # refuses a level that the chip lacks before power-on
+    chip = require_saber(bench.chip, params, "a known-answer test")
     _ready(bench)
-    target = identify(bench, params)
+    target = chip.identified(bench.tester).target
     for vector in vectors:
         for op in OPERATIONS:
             job = target.kat_job(op, vector)

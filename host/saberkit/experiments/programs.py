@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from saberkit.bench import Bench
 from saberkit.chip import Job, Segment
-from saberkit.errors import ChipError, InputError
+from saberkit.errors import ChipError
 from saberkit.microcode import STATUS_ADDRESS, describe_status
+from saberkit.profiles.saber import require_saber
+from saberkit.saber import SABER
 from saberkit.tester.protocol import MAX_COUNTED_CYCLES
 
 
@@ -17,8 +19,7 @@ class ProgramResult:
 
 def run_program(bench: Bench, job: Job) -> ProgramResult:
     """Run a job from `microcode.program_job` on the tester's clock. Wrong words raise `ChipError`."""
-    if bench.config.chip.profile == "published":
-        raise InputError(f"the published chip cannot run micro-programs, such as {job.name}")
+    require_saber(bench.chip, SABER, "a micro-program").require_programs(job.name)
     bench.power_up(bench.vdd_v)
     bench.clk2.from_tester()
     tester = bench.tester

@@ -2,61 +2,47 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 from saberkit.bench import BenchConfig
-from saberkit.chip import Target
 from saberkit.errors import InputError
-from saberkit.experiments import jobs
-from saberkit.experiments.plan import Plan, Step
-from saberkit.saber import PARAMS
-from saberkit_base.units import format_quantity
+from saberkit.experiments.plan import Plan
+from saberkit.experiments.step import MAX_ATTEMPTS, Step
+from saberkit.profiles import load_chip
 
-MAX_ATTEMPTS = 2_000_000
-
-# Bench time on the default virtual bench at 115,200 baud, rounded. Real instruments will differ.
-_ATTEMPT_S = 0.065
-_POINT_S = {"leakage": 7.0, "power": 9.0}
 _SWAP_S = 20.0
+_TEMPERATURE_CHANGE_S = 900.0
 
 
 @dataclass(frozen=True)
 class Task:
-    """One step on one chip."""
+    """One step on one chip, at one temperature."""
 
     index: int
     step: Step
     chip: str
+    temperature_c: float | None = None
 
-    @property
+    @cached_property
     def units(self) -> int:
-        """Its lines or measured points, for showing progress."""
-        step = self.step
-        ops, vdd, freq = len(step.ops), len(step.vdd_v), len(step.freq_hz)
-        return {"shmoo": ops * vdd, "vmin": ops * freq, "leakage": vdd, "power": ops * vdd * freq}[step.test]
+        return self.step.units
 
     @property
     def attempts(self) -> int:
-        """Exact for a full scan, and typical for a search on a chip without holes."""
-        step = self.step
-        if step.test in _POINT_S:
-            return self.units
-        line = len(step.freq_hz if step.test == "shmoo" else step.vdd_v)
-        if step.search == "full":
-            return self.units * line * step.attempts
-        refining = 4 * step.attempts if step.refine_hz else 0
-        return self.units * (min(line, 11) + 2 * (step.attempts - 1) + refining)
+        return self.step.expected_attempts
 
-    @property
+    @cached_property
     def seconds(self) -> float:
-        return self.attempts * _POINT_S.get(self.step.test, _ATTEMPT_S)
+        return self.step.seconds
 
 
 def tasks(plan: Plan, *, best: bool) -> list[Task]:
     """Chip by chip, so that each goes into the socket once. `best` steps come apart, after all others."""
     found = [
-        Task(index, step, chip)
+        Task(index, step, chip, temperature_c)
+        for temperature_c in plan.temperatures
         for index, step in enumerate(plan.steps)
-        if step.best == best
+        if bool(step.best) == best
         for chip in plan.chips_of(step)[: 1 if best else None]
     ]
     order = {chip: place for place, chip in enumerate(dict.fromkeys(task.chip for task in found))}
@@ -67,36 +53,38 @@ def all_tasks(plan: Plan) -> list[Task]:
     return tasks(plan, best=False) + tasks(plan, best=True)
 
 
-def baseline_voltages(plan: Plan) -> list[float]:
-    return sorted({vdd for step in plan.steps if step.test == "leakage" for vdd in step.vdd_v})
+def needs_empty_socket(plan: Plan) -> bool:
+    return any(step.needs_empty_socket for step in plan.steps)
+
+
+def _passes(plan: Plan, step: Step) -> int:
+    """How often the step is run."""
+    return len(plan.temperatures) * (1 if step.best else len(plan.chips_of(step)))
 
 
 def check(plan: Plan, config: BenchConfig) -> None:
     """Refuse a plan with any point past the limits. Needs no connection."""
-    target = Target(PARAMS[plan.variant], config.chip.profile)
+    if (attempts := sum(_passes(plan, step) * step.expected_attempts for step in plan.steps)) > MAX_ATTEMPTS:
+        raise InputError(
+            f"the plan needs about {attempts:,} attempts or more; the limit for one run is {MAX_ATTEMPTS:,}"
+        )
+    chip = load_chip(config.chip).for_plan(plan.variant, plan.programs)
+    config = config.for_chip(chip)
     for number, step in enumerate(plan.steps, 1):
         try:
-            for vdd_v in step.vdd_v:
-                config.limits.check_vdd(vdd_v)
-            for freq_hz in step.freq_hz:
-                config.limits.check_freq(freq_hz)
-            if step.refine_hz and config.generator is None:
-                raise InputError("refining Fmax needs a generator")
-            for op in step.ops:
-                jobs.job_for(target, op, 0, plan.programs)
+            step.check(config, chip)
         except InputError as error:
             raise InputError(f"step {number}: {error}" if len(plan.steps) > 1 else str(error)) from None
-    if (attempts := sum(task.attempts for task in all_tasks(plan))) > MAX_ATTEMPTS:
-        raise InputError(
-            f"the plan needs about {attempts:,} attempts; the limit for one run is {MAX_ATTEMPTS:,}"
-        )
+    for temperature_c in plan.temperatures_c:
+        config.check_temperature(temperature_c)
 
 
 def seconds(plan: Plan) -> float:
-    """A rough bench time, chip swaps included."""
-    work = all_tasks(plan)
-    baseline_s = len(baseline_voltages(plan)) * _POINT_S["leakage"]
-    return sum(task.seconds for task in work) + baseline_s + _SWAP_S * (len({task.chip for task in work}) - 1)
+    """A rough bench time, with chip swaps and changes of temperature."""
+    chips = len({task.chip for task in all_tasks(plan)})
+    sittings = chips + needs_empty_socket(plan)
+    work_s = sum((_passes(plan, step) + step.needs_empty_socket) * step.seconds for step in plan.steps)
+    return work_s + _SWAP_S * (chips - 1) + _TEMPERATURE_CHANGE_S * sittings * len(plan.temperatures_c)
 
 
 def format_duration(duration_s: float) -> str:
@@ -106,27 +94,20 @@ def format_duration(duration_s: float) -> str:
     return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
 
 
-def _span(values: tuple[float, ...], unit: str) -> str:
-    low, high = (format_quantity(value, unit) for value in (values[0], values[-1]))
-    return low if len(values) == 1 else f"{low} to {high} ({len(values)} values)"
-
-
 def describe(plan: Plan, config: BenchConfig) -> list[str]:
     """What a run of the plan would do, a line a step."""
-    work = all_tasks(plan)
-    lines = [f"Each chip is first checked at {config.chip.nominal_v:g} V with a slow clock."]
-    if baseline_voltages(plan):
+    lines = [f"Each chip is first checked at {load_chip(config.chip).usual_v:g} V with a slow clock."]
+    if needs_empty_socket(plan):
         lines.append("The empty socket is measured first, as the leakage baseline.")
-    for index, step in enumerate(plan.steps):
+    if plan.temperatures_c:
+        listed = ", ".join(f"{celsius:g}" for celsius in plan.temperatures_c)
+        change = format_duration(_TEMPERATURE_CHANGE_S)
+        lines.append(f"Every step is run at {listed} °C, counting {change} for each change.")
+    for number, step in enumerate(plan.steps, 1):
         chips = plan.chips_of(step)
-        who = (
-            "the best chip" if step.best else f"chip {chips[0]}" if len(chips) == 1 else f"{len(chips)} chips"
-        )
-        what = [f"{step.test} ({step.search} search)" if step.test == "shmoo" else step.test, who]
-        what.append(_span(step.vdd_v, "V"))
-        if step.freq_hz:
-            what += [_span(step.freq_hz, "Hz"), " ".join(step.ops)]
-        duration = format_duration(sum(task.seconds for task in work if task.index == index))
-        lines.append(f"Step {index + 1}: {', '.join(what)}: about {duration}")
+        who = f"chip {chips[0]}" if len(chips) == 1 else f"{len(chips)} chips"
+        what = [step.title, f"the {'best' if step.best is True else step.best} chip" if step.best else who]
+        duration = format_duration(_passes(plan, step) * step.seconds)
+        lines.append(f"Step {number}: {', '.join(what + step.describe())}: about {duration}")
     lines.append(f"About {format_duration(seconds(plan))} in all, at {_SWAP_S:g} s a chip swap.")
     return lines

@@ -86,6 +86,16 @@ class Chip(ABC, Generic[LinkT, JobT]):
         self.variant = next(iter(self.variants), None)
         self.errata = frozenset(config.errata or ())
 
+    @property
+    def usual_v(self) -> float:
+        """The core voltage at which it is checked: the bench file's if that gives one, else its nominal."""
+        return self.config.nominal_v if "nominal_v" in self.config.model_fields_set else self.nominal_v
+
+    @property
+    def tolerated_errata(self) -> frozenset[str]:
+        """Those that a die may show without failing."""
+        return self.errata
+
     @abstractmethod
     def job(self, op: str, vector: int) -> JobT:
         """The inputs and right outputs of `op`. They are the same for the same `vector`, and else differ."""
@@ -159,7 +169,7 @@ class Chip(ABC, Generic[LinkT, JobT]):
             variant=self.variant,
             errata=tuple(sorted(self.errata)),
             operations=dict(self.operations),
-            nominal_v=self.nominal_v,
+            nominal_v=self.usual_v,
             papers=self.papers,
         )
 

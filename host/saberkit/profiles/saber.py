@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from saberkit.chip import Job, Target, published
 from saberkit.chip.cycles import cycles
@@ -11,6 +11,7 @@ from saberkit.names import OPERATIONS
 from saberkit.profiles import programs as micro_programs
 from saberkit.profiles.board import BoardChip
 from saberkit.profiles.errata import probe_errata
+from saberkit.profiles.interface import Chip
 from saberkit.saber import PARAMS, Params
 from saberkit.tester import Tester
 from saberkit_base.record import ChipRecord
@@ -36,11 +37,6 @@ class SaberChip(BoardChip):
         """The maker of jobs on any keys and ciphertexts."""
         return Target(self.params, self._target_profile, self.errata)
 
-    @property
-    def tolerated_errata(self) -> frozenset[str]:
-        """Those that a die may show without failing."""
-        return self.errata
-
     def require_programs(self, name: str) -> None:
         """Raise `InputError` if the chip cannot run micro-programs."""
 
@@ -55,7 +51,7 @@ class SaberChip(BoardChip):
         return micro_programs.program_job(op, self._programs.get(op), self.params, vector)
 
     def counts_cycles(self, link: Tester, op: str) -> bool:
-        return op in self.operations or link.greeting.level != "sim:model"
+        return op in self.operations or link.greeting.platform != "sim:model"
 
     def resolve(self, op: str, programs: dict[str, str], folder: Path) -> str:
         return micro_programs.resolve(op, programs, folder)
@@ -70,6 +66,13 @@ class SaberChip(BoardChip):
 
     def record(self) -> ChipRecord:
         return super().record().model_copy(update={"core": self.config.core})
+
+
+def require_saber(chip: Chip[Any, Any], params: Params, purpose: str) -> SaberChip:
+    """`chip`, making the jobs of that variant. Raises `InputError` if it is not a SABER chip that can."""
+    if not isinstance(chip, SaberChip):
+        raise InputError(f"{purpose} needs a SABER chip, and {chip.name} is not one")
+    return chip.for_plan(params.name, {})
 
 
 class OurChip(SaberChip):

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from saberkit.bench.config import ChipConfig
+from saberkit import load_chip
 from saberkit.experiments.march import march_test
 
 
@@ -30,7 +30,7 @@ class Memory:
 
 def marched(disturb, profile="saberkit"):
     bench = SimpleNamespace(
-        config=SimpleNamespace(chip=ChipConfig(profile=profile)),
+        chip=load_chip(profile),
         tester=Memory(disturb),
         vdd_v=1.2,
         power_up=lambda vdd_v: None,

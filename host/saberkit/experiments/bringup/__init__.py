@@ -9,11 +9,11 @@ Each check is a function of a `Trial`. It returns what it found, or raises `Fail
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from saberkit.bench import Bench
-from saberkit.chip import Target
 from saberkit.errors import BenchError, InputError
-from saberkit.experiments.bringup import logic, pins, supplies
+from saberkit.experiments.bringup import logic, pins, saber, supplies
 from saberkit.experiments.bringup.trial import (
     MAX_IDLE_A,
     CheckResult,
@@ -23,47 +23,56 @@ from saberkit.experiments.bringup.trial import (
     Status,
     Trial,
 )
-from saberkit.saber import SABER, Params
+from saberkit.profiles import BoardChip, Chip, SaberChip
+from saberkit.saber import Params
 
 __all__ = ["CheckResult", "Report", "Status", "bring_up"]
 
-# Each relies on those before it. The errata come before Decaps, whose expected words depend on them.
-CHECKS: dict[str, Callable[[Trial], str]] = {
+Check = Callable[[Trial], str]
+
+_SUPPLY_CHECKS: dict[str, Check] = {
     "shorts": supplies.check_shorts,
     "core lead": supplies.check_core_lead,
     "sense leads": supplies.check_sense_leads,
     "I/O lead": supplies.check_io_lead,
     "idle currents": supplies.check_idle_currents,
-    "pins": pins.check_pins,
-    "memory": logic.check_memory,
-    "operation pins": pins.check_operation_pins,
-    "keygen": partial(logic.check_operation, op="keygen"),
-    "encaps": partial(logic.check_operation, op="encaps"),
-    "errata": logic.check_errata,
-    "decaps": partial(logic.check_operation, op="decaps"),
-    "generator": logic.check_generator,
 }
+
+
+def checklist(chip: Chip[Any, Any]) -> dict[str, Check]:
+    """The checks that apply to this kind of chip. Each relies on those before it."""
+    logic_checks: list[tuple[str, Check]] = [
+        (op, partial(logic.check_operation, op=op)) for op in chip.operations
+    ]
+    if isinstance(chip, SaberChip):
+        logic_checks.insert(0, ("operation pins", pins.check_operation_pins))
+        logic_checks.insert(-1, ("errata", saber.check_errata))  # the words that Decaps gives depend on them
+    if isinstance(chip, BoardChip):
+        link_checks: dict[str, Check] = {"pins": pins.check_pins, "memory": logic.check_memory}
+    else:
+        link_checks = {"link": logic.check_link}
+    return _SUPPLY_CHECKS | link_checks | dict(logic_checks) | {"generator": logic.check_generator}
 
 
 def bring_up(
     bench: Bench,
-    params: Params = SABER,
+    params: Params | None = None,
     *,
     max_idle_a: float = MAX_IDLE_A,
     show: Callable[[CheckResult], None] = lambda result: None,
 ) -> Report:
     """Run the checklist on the chip in the socket, and leave the bench off.
 
-    `max_idle_a` is the most that either rail may draw with the clock parked. `show` is given each
-    result as it comes.
+    `params` is the variant of a SABER chip. `max_idle_a` is the most that either rail may draw with the
+    clock parked. `show` is given each result as it comes.
     """
     if not max_idle_a > 0:
         raise InputError(f"the highest idle current must be above zero, not {max_idle_a:g} A")
-    trial = Trial(bench, Target(params, bench.config.chip.profile), max_idle_a)
+    trial = Trial(bench, bench.chip.for_plan(params.name if params else None, {}), max_idle_a)
     trial.check_settings()
     results: list[CheckResult] = []
     stopped = False
-    for name, check in CHECKS.items():
+    for name, check in checklist(trial.chip).items():
         result = CheckResult(name, Status.NOT_RUN) if stopped else _run(name, check, trial)
         if result.status in (Status.FAIL, Status.BENCH_FAULT):
             stopped = True

@@ -16,7 +16,6 @@ SOUND = WiringFault()
 # The first two differ in every bit, so that an address alias is left for the memory test to name.
 _ADDRESSES = (0x1A6, 0x259, 0x0C3)
 _WORDS = (0x9E37_79B9_7F4A_7C15, 0xC2B2_AE3D_27D4_EB4F)
-_SABER_OPCODES = (5, 6, 7)
 _MAX_STEPS = 255
 _RUN_STEPS = 80 * _MAX_STEPS  # more than any core takes for Saber
 _SLOW_HZ = 1e6
@@ -67,25 +66,26 @@ def _control_vectors(opcode: int) -> list[Vector]:
 class _Observation:
     vectors: list[Vector]
     samples: list[Sample]
+    opcodes: Sequence[int]  # the codes that the chip is known to finish
 
     def misfit(self, fault: WiringFault) -> tuple[int, int]:
-        return misfit(predict(fault, self.vectors, _RUN_STEPS), self.samples)
+        return misfit(predict(fault, self.vectors, _RUN_STEPS, self.opcodes), self.samples)
 
     @property
     def is_sound(self) -> bool:
-        predicted = predict(SOUND, self.vectors, _RUN_STEPS)
+        predicted = predict(SOUND, self.vectors, _RUN_STEPS, self.opcodes)
         done_alone = [(None, done) for _, done in predicted]
         return (
             not misfit(done_alone, self.samples)[0] and misfit(predicted, self.samples)[0] <= _MAX_BAD_CELLS
         )
 
 
-def _observe(tester: Tester, opcode: int, undo: WiringFault = SOUND) -> _Observation:
+def _observe(tester: Tester, opcodes: Sequence[int], opcode: int, undo: WiringFault = SOUND) -> _Observation:
     """Use every pin, with the two wires of `undo` crossed at the tester's end."""
     vectors = [Vector(RST, 1), *_serial_vectors(), *_control_vectors(opcode)]
     samples = tester.drive([(undo.carry(pins), steps) for pins, steps in vectors])
     return _Observation(
-        vectors, [Sample(done, dout) for dout, done in samples] if undo.swapped & DOUT else samples
+        vectors, [Sample(done, dout) for dout, done in samples] if undo.swapped & DOUT else samples, opcodes
     )
 
 
@@ -101,17 +101,18 @@ def check_pins(trial: Trial) -> str:
     tester = trial.bench.tester
     trial.bench.power_up()
     trial.bench.clk2.from_tester(_SLOW_HZ)
-    first, *others = _SABER_OPCODES
-    observation = _observe(tester, first)
+    opcodes = [trial.chip.job(op, 0).opcode for op in trial.chip.operations]
+    first, *others = opcodes
+    observation = _observe(tester, opcodes, first)
     # One operation that hangs must not pass for a dead wire.
-    if observation.is_sound or any(_observe(tester, opcode).is_sound for opcode in others):
+    if observation.is_sound or any(_observe(tester, opcodes, opcode).is_sound for opcode in others):
         return "the serial port, rst, start, cont and done work"
     ranked = _ranked(observation)
     tied = [fault for cost, fault in ranked if cost < ranked[0][0] + _TIE]
     # A swap can be proved, by undoing it.
     swaps = [fault for _, fault in ranked if fault.swapped]
     for fault in swaps[: _SPARE_SWAPS + len(set(swaps) & set(tied))]:
-        if _observe(tester, first, undo=fault).is_sound:
+        if _observe(tester, opcodes, first, undo=fault).is_sound:
             raise Failure(
                 str(fault), "The chip works with the two crossed back at the tester. Exchange them."
             )

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from saberkit.bench import Bench
-from saberkit.chip import Target
 from saberkit.errors import BenchError, ChipError
+from saberkit.profiles import Chip
 
 # Ten times the leakage that was measured on the fabricated chip.
 MAX_IDLE_A = 0.002
@@ -47,6 +48,9 @@ class Report:
             raise kind(f"bring-up stopped at the {failure.name} check: {failure.finding}")
 
 
+DAMAGED = "The pins and the memory work, so the die's logic is damaged. Try another die."
+
+
 class Failure(Exception):
     """What a check saw, and the likely cause."""
 
@@ -66,7 +70,7 @@ class Trial:
     """One chip's way through the checklist, with what earlier checks have learnt."""
 
     bench: Bench
-    target: Target
+    chip: Chip[Any, Any]
     max_idle_a: float
     leakage_a: float | None = None  # the core alone at its nominal voltage, if the meter can tell
     errata: frozenset[str] | None = None

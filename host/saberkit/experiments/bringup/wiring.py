@@ -31,7 +31,6 @@ OPCODE_PINS = protocol.opcode_pins(protocol.MAX_OPCODE)
 DOUT, DONE = protocol.DOUT << protocol.OUTPUT_SHIFT, protocol.DONE << protocol.OUTPUT_SHIFT
 NAMES = {1 << bit: name for bit, name in enumerate(protocol.WIRE_NAMES)}
 
-_FIRST_SABER_OPCODE = 5
 
 # A level, or the name of a bit that nobody knows but that reads the same each time.
 Level = bool | tuple[int, int]
@@ -75,7 +74,8 @@ def single_faults(wires: int = 2 * DONE - 1) -> Iterator[WiringFault]:
 class _Chip:
     """The pin protocol, from a reset with unknown memory. A run ends once it has had `run_steps` edges."""
 
-    def __init__(self, run_steps: int, write_through: bool) -> None:
+    def __init__(self, run_steps: int, write_through: bool, opcodes: Sequence[int]) -> None:
+        self._opcodes = opcodes
         self._write_through = write_through
         self._run_steps = run_steps
         self._memory: dict[int, int] = {}
@@ -142,7 +142,7 @@ class _Chip:
             self.done = None
             if self._steps_left <= 0:
                 self._steps_left = None
-                self.done = False if pins & CONT else self._opcode >= _FIRST_SABER_OPCODE or None
+                self.done = False if pins & CONT else self._opcode in self._opcodes or None
             return
         if pins & CONT:
             self.done = False
@@ -150,9 +150,11 @@ class _Chip:
             self._opcode, self._steps_left, self.done = pins // OPCODE_BIT, self._run_steps - steps, None
 
 
-def predict(fault: WiringFault, vectors: Iterable[Vector], run_steps: int) -> list[tuple[Level | None, ...]]:
-    """dout and done as the tester would see them after each vector."""
-    chip = _Chip(run_steps, fault.write_through)
+def predict(
+    fault: WiringFault, vectors: Iterable[Vector], run_steps: int, opcodes: Sequence[int]
+) -> list[tuple[Level | None, ...]]:
+    """dout and done as the tester would see them after each vector. The chip finishes each of `opcodes`."""
+    chip = _Chip(run_steps, fault.write_through, opcodes)
     seen = []
     for pins, steps in vectors:
         chip.apply(fault.carry(pins) % DOUT, 0 if fault.clockless else steps)

@@ -1,0 +1,8 @@
+"""The measurements that come with the kit. A plan may name a file that defines another."""
+
+from saberkit.experiments.step import Step
+from saberkit.experiments.steps.leakage import Leakage
+from saberkit.experiments.steps.power import Power
+from saberkit.experiments.steps.shmoo import Shmoo, Vmin
+
+BUILT_IN: dict[str, type[Step]] = {kind.name: kind for kind in (Shmoo, Vmin, Leakage, Power)}
