@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from saberkit_base.record import Column, TableRecord
 
-_USUAL_HEADINGS = {"vdd_v": "Core supply", "freq_hz": "Clock", "op": "Operation"}
+_USUAL_HEADINGS = {"vdd_v": "Core supply", "freq_hz": "Clock", "op": "Operation", "io_v": "I/O supply"}
 
 
 def _sentence(name: str) -> str:
-    words = name.replace("_", " ")
+    words = " ".join("I/O" if word == "io" else word for word in name.split("_"))
     return words[:1].upper() + words[1:]
 
 
@@ -33,7 +33,7 @@ class DescribedTable:
         return [column for column in self.record.columns if column.name not in intervals]
 
     def heading(self, column: Column) -> str:
-        """Without its unit: `Io current` for `io_current_a`, unless the record gives a title."""
+        """Without its unit: `Core current` for `core_current_a`, unless the record gives a title."""
         stem = column.name.rpartition("_")[0] if column.unit else ""
         return column.title or _USUAL_HEADINGS.get(column.name) or _sentence(stem or column.name)
 

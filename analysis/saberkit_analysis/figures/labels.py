@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 
 from saberkit_analysis.figures.style import MUTED
+from saberkit_analysis.wording import listing
 
-LABEL = "label"
 _WAITING = "label without a place"
-_TOUCHING_PT = 7  # a label any further from its point gets a leader line
+_TOUCHING_PT = 6  # a label any further from its point gets a leader line
+_SAME_PLACE_PT = 2  # points any closer look like one, and share a label
+_MOST_SHARING = 3
 
 
 def label_point(axes: Axes, text: str, x: float, y: float) -> None:
@@ -20,7 +23,7 @@ def label_point(axes: Axes, text: str, x: float, y: float) -> None:
 
     Ask for the most important first.
     """
-    axes.text(x, y, text, gid=_WAITING, visible=False, in_layout=False, fontsize="small")
+    axes.text(x, y, text, gid=_WAITING, visible=False, in_layout=False)
 
 
 def _markers(axes: Axes) -> dict[str, Any]:
@@ -44,7 +47,7 @@ def _lines(axes: Axes) -> dict[str, Any]:
     return {"x_lines": [p[:, 0] for p in paths], "y_lines": [p[:, 1] for p in paths]} if paths else {}
 
 
-def _allocate(axes: Axes, wanted: list[Text], points: Any, obstacles: dict[str, Any]) -> list[Any]:
+def _allocate(axes: Axes, points: Any, words: list[str], obstacles: dict[str, Any]) -> list[Any]:
     import textalloc  # it brings in pyplot, which figures without labels need not wait for
 
     with redirect_stdout(io.StringIO()):  # it prints when nothing fits, which would spoil --json
@@ -52,12 +55,12 @@ def _allocate(axes: Axes, wanted: list[Text], points: Any, obstacles: dict[str, 
             axes,
             points[:, 0],
             points[:, 1],
-            [text.get_text() for text in wanted],
-            textsize=float(wanted[0].get_fontsize()),
+            words,
+            textsize=FontProperties(size="small").get_size_in_points(),
             textcolor=MUTED,
-            margin=0.004,
-            min_distance=0.018,
-            max_distance=0.16,
+            margin=0.007,
+            min_distance=0.012,
+            max_distance=0.14,
             nbr_candidates=400,
             draw_all=False,
             draw_lines=False,
@@ -67,13 +70,26 @@ def _allocate(axes: Axes, wanted: list[Text], points: Any, obstacles: dict[str, 
     return list(texts)
 
 
-def _lead(axes: Axes, text: Text, point: Any) -> None:
+def _lead(axes: Axes, text: Text, point: Any, markers: Any) -> None:
+    """A line to the label's point, unless it touches that point and is nearer to it than to any other."""
     box, anchor = text.get_window_extent(), axes.transData.transform(point)
-    nearest = np.clip(anchor, box.min, box.max)
-    if np.hypot(*(nearest - anchor)) > _TOUCHING_PT * axes.figure.dpi / 72:
+    nearest, pixels = np.clip(anchor, box.min, box.max), axes.figure.dpi / 72
+    others = markers[np.hypot(*(markers - anchor).T) > _SAME_PLACE_PT * pixels]
+    rival = np.hypot(*(np.clip(others, box.min, box.max) - others).T).min(initial=np.inf)
+    if np.hypot(*(nearest - anchor)) > min(_TOUCHING_PT * pixels, rival):
         x, y = axes.transData.inverted().transform([anchor, nearest]).T
-        style: dict[str, Any] = {"color": MUTED, "linewidth": 0.4, "zorder": 1, "marker": "none"}
-        axes.plot(x, y, "-", **style)
+        axes.plot(x, y, color=MUTED, linewidth=0.4, linestyle="-", marker="none", zorder=1)
+
+
+def _merged(axes: Axes, wanted: list[Text]) -> tuple[Any, list[str]]:
+    """The distinct points, and what to write at each."""
+    pixels = axes.transData.transform([text.get_position() for text in wanted]) * 72 / axes.figure.dpi
+    words: dict[int, list[str]] = {}
+    for index, text in enumerate(wanted):
+        same = (first for first in words if np.hypot(*(pixels[first] - pixels[index])) < _SAME_PLACE_PT)
+        words.setdefault(next(same, index), []).append(text.get_text())
+    points = np.array([wanted[first].get_position() for first in words])
+    return points, [listing(dict.fromkeys(each), _MOST_SHARING) for each in words.values()]
 
 
 def place_labels(axes: Axes) -> None:
@@ -84,15 +100,16 @@ def place_labels(axes: Axes) -> None:
     for text in wanted:
         text.remove()
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())  # so that no leader line can move them
-    points = np.array([text.get_position() for text in wanted])
-    placed = _allocate(axes, wanted, points, _markers(axes) | _lines(axes))
+    (points, texts), markers = _merged(axes, wanted), _markers(axes)
+    placed = _allocate(axes, points, texts, markers | _lines(axes))
     if not all(placed):
         for text in filter(None, placed):
             text.remove()
-        placed = _allocate(axes, wanted, points, _markers(axes))
+        placed = _allocate(axes, points, texts, markers)
         for text in filter(None, placed):
             text.set_bbox({"facecolor": axes.get_facecolor(), "edgecolor": "none", "pad": 0, "alpha": 0.8})
+    centres = np.column_stack([markers.get("x_scatter", []), markers.get("y_scatter", [])])
     for text, point in zip(placed, points, strict=True):
         if text:
-            text.set(label=LABEL, in_layout=False)
-            _lead(axes, text, point)
+            text.set_in_layout(False)
+            _lead(axes, text, point, axes.transData.transform(centres))

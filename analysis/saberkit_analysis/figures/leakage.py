@@ -177,7 +177,7 @@ def leakage_against_voltage(study: Study) -> Plot | None:
         mean, dies = _draw_sweeps(axes, group, series_style(index))
         legend[group.name(f"Mean of {dies} dies" if dies > 1 else "One die")] = mean
     legend |= draw_corners(axes, study.corners, lambda _, at: at.leakage_a)
-    if spans_decades(axes.dataLim.intervaly):
+    if spans_decades(axes.dataLim.intervaly, 4):
         axes.set_yscale("log")
     label_axis(axes.xaxis, "Core supply", "V")
     label_axis(axes.yaxis, "Core leakage current", "A")

@@ -1,5 +1,6 @@
-"""Power against frequency, and energy against voltage."""
+"""Power against frequency and against voltage, and energy against voltage."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +21,8 @@ from saberkit_base.record import Basis
 
 _PAPER: dict[str, Any] = hollow({"color": MUTED, "marker": "o"}, 7)
 _MOST_LINES = 9
+_FEWEST_IN_A_SWEEP = 3  # a line through two voltages would suggest that the figure is linear between them
+_LINES = "A line keeps to one clock, or to each voltage's Fmax."
 _BARS = "Bars are 95 % intervals, where they are larger than the marker."
 
 
@@ -36,13 +39,15 @@ class Curves:
     def bases(self) -> list[Basis]:
         return [die.group.basis for die in self.dies]
 
-    def thinned(self, study: Study, line: str) -> "Curves":
-        """One die's operations lie close together. With many values of `line`, one stands for them all."""
+    def only(self, kept: Callable[[pd.DataFrame], pd.DataFrame]) -> "Curves":
+        return replace(
+            self, series={label: own for label, rows in self.series.items() if len(own := kept(rows))}
+        )
+
+    def thinned(self, study: Study, lines: int) -> "Curves":
+        """One die's operations lie close together. In a figure of many lines, one stands for them all."""
         title = study.op_name(self.op)
-        if (
-            title not in self.series
-            or sum(rows[line].nunique() for rows in self.series.values()) <= _MOST_LINES
-        ):
+        if title not in self.series or lines <= _MOST_LINES:
             return self
         return replace(self, series={title: self.series[title]})
 
@@ -81,8 +86,23 @@ def _label_voltages(axes: Axes, rows: pd.DataFrame) -> None:
             label_point(axes, volts(end["vdd_v"]), end["freq_hz"], end["power_w"])
 
 
-def power_against_frequency(study: Study, curves: Curves) -> Plot:
-    curves = curves.thinned(study, "vdd_v")
+def _voltage_sweeps(rows: pd.DataFrame) -> pd.DataFrame:
+    """The points that lie on a line against voltage."""
+    sweeps = [curve for curve in like_curves(rows).values() if len(curve) >= _FEWEST_IN_A_SWEEP]
+    return pd.concat([rows.iloc[:0], *sweeps])
+
+
+def _against_frequency(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the voltages that have only one clock and are shown against voltage instead."""
+    alone = rows.groupby("vdd_v")["freq_hz"].transform("nunique") == 1
+    return rows[~(alone & rows.index.isin(_voltage_sweeps(rows).index))]
+
+
+def power_against_frequency(study: Study, curves: Curves) -> Plot | None:
+    curves = curves.only(_against_frequency)
+    if not curves.series:
+        return None
+    curves = curves.thinned(study, sum(rows["vdd_v"].nunique() for rows in curves.series.values()))
     figure, (axes,) = new_figure()
     legend: Legend = {}
     for index, (label, rows) in enumerate(curves.series.items()):
@@ -115,39 +135,61 @@ def power_against_frequency(study: Study, curves: Curves) -> Plot:
     return finish(figure, "power", f"Power of {curves.subject}", caption, curves.bases, legend)
 
 
-def _draw_energies(axes: Axes, rows: pd.DataFrame, style: dict[str, Any], labelled: bool) -> Any:
-    """Each of `like_curves` on its own, the longest first. It returns that one's handle."""
-    handles = []
-    for clock, curve in sorted(like_curves(rows).items(), key=lambda item: -len(item[1])):
-        # A line through two voltages would suggest that energy is linear between them.
-        own = style if len(curve) > 2 else style | {"linestyle": "none"}
-        handles.append(draw_points(axes, curve["vdd_v"], curve["energy_j"], curve["energy_u95_j"], own))
-        if labelled and len(handles) <= MAX_SERIES:
-            middle = curve.iloc[(len(curve) - 1) // 2]
-            label_point(
-                axes, "at Fmax" if clock is None else hertz(clock), middle["vdd_v"], middle["energy_j"]
+def _clock_name(clock: float | None) -> str:
+    return "Fmax" if clock is None else hertz(clock)
+
+
+def draw_against_voltage(axes: Axes, study: Study, curves: Curves, value: str, u95: str | None) -> Legend:
+    """A column of the power points, with a line for each of `like_curves`.
+
+    One series has a look for each clock. Several have a look each, and labels name the clocks.
+    """
+    clocks = sum(len(like_curves(rows)) for rows in curves.series.values())
+    # Against voltage the lines of different clocks lie close together too, so there is room for fewer.
+    series = curves.thinned(study, 2 * clocks if clocks > len(curves.series) else clocks).series
+    highest = max(series, key=lambda label: series[label][value].max())
+    legend: Legend = {}
+    for index, (label, rows) in enumerate(series.items()):
+        lines = sorted(like_curves(rows).items(), key=lambda item: -len(item[1]))
+        by_clock = len(series) == 1 and len(lines) <= MAX_SERIES
+        for number, (clock, curve) in enumerate(lines):
+            style = series_style(number if by_clock else index)
+            style |= {} if len(curve) >= _FEWEST_IN_A_SWEEP else {"linestyle": "none"}
+            handle = draw_points(axes, curve["vdd_v"], curve[value], curve[u95] if u95 else None, style)
+            legend.setdefault(
+                f"{label} at {_clock_name(clock)}" if by_clock or clocks == len(series) else label, handle
             )
-    return handles[0]
+            if not by_clock and clocks > len(series) and label == highest and number < MAX_SERIES:
+                end = curve.iloc[0 if number % 2 == 0 else -1]
+                label_point(axes, _clock_name(clock), end["vdd_v"], end[value])
+    return legend
+
+
+def power_against_voltage(name: str, study: Study, curves: Curves) -> Plot | None:
+    curves = curves.only(_voltage_sweeps)
+    if not curves.series:
+        return None
+    figure, (axes,) = new_figure()
+    legend = draw_against_voltage(axes, study, curves, "power_w", "power_u95_w")
+    axes.margins(0.07, 0.1)
+    if spans_decades(axes.dataLim.intervaly):
+        axes.set_yscale("log")
+    else:
+        axes.set_ylim(bottom=min(axes.dataLim.ymin, 0))
+    label_axis(axes.xaxis, "Core supply", "V")
+    label_axis(axes.yaxis, "Core power", "W")
+    caption = f"Core power of {curves.subject}, static included. {_LINES} {_BARS}"
+    return finish(figure, name, f"Power of {curves.subject}", caption, curves.bases, legend)
 
 
 def energy_against_voltage(study: Study, curves: Curves) -> Plot | None:
-    curves = (
-        curves.thinned(study, "freq_hz")
-        if not any(None in like_curves(x) for x in curves.series.values())
-        else curves
-    )
-    series = {
-        label: known for label, rows in curves.series.items() if len(known := rows.dropna(subset="energy_j"))
-    }
-    if not series:
+    curves = curves.only(lambda rows: rows.dropna(subset="energy_j"))
+    if not curves.series:
         return None
     figure, (axes,) = new_figure()
-    highest = max(series, key=lambda label: series[label]["energy_j"].max())
-    legend: Legend = {
-        label: _draw_energies(axes, rows, series_style(index), label == highest)
-        for index, (label, rows) in enumerate(series.items())
-    }
-    least = pd.concat([minimum_energy(rows) for rows in series.values()])
+    legend = draw_against_voltage(axes, study, curves, "energy_j", "energy_u95_j")
+    drawn = [rows for label, rows in curves.series.items() if any(key.startswith(label) for key in legend)]
+    least = pd.concat([minimum_energy(rows) for rows in drawn])
     least = least[least["bracketed"].astype(bool)]
     if len(least):
         mark = hollow({"color": INK, "marker": "s"}, 7)
@@ -160,11 +202,11 @@ def energy_against_voltage(study: Study, curves: Curves) -> Plot | None:
     legend |= draw_corners(
         axes, study.corners, lambda estimate, at: estimate.energy(at, curves.op, at.fmax_hz)
     )
-    axes.margins(0.1)
+    axes.margins(0.07)
     axes.set_ylim(0, axes.dataLim.ymax * 1.15 or None)
     label_axis(axes.xaxis, "Core supply", "V")
     label_axis(axes.yaxis, "Energy per operation", "J")
-    caption = f"Energy of {curves.subject}. A line keeps to one clock, or to each voltage's Fmax. {_BARS}"
+    caption = f"Energy of {curves.subject}. {_LINES} {_BARS}"
     if any(die.group.estimated_ops for die in curves.dies):
         caption += " The cycles are a model's estimate."
     if study.corners:

@@ -181,12 +181,12 @@ def yield_plot(name: str, group: Group) -> Plot | None:
     if np.isnan(percent).any():
         legend["Too few verdicts"] = Patch(facecolor="white", edgecolor=FAINT, linewidth=0.5)
     ops = listing(map(group.op_name, group.common_ops))
-    dies_text = count(slowest["chip"].nunique(), "die")
+    dies_text = count(len({*group.slowest["chip"], *group.given_up}), "die")
     caption = (
         f"Share of {dies_text} whose Fmax for {ops} reaches each point. "
         "Dies with no verdict at a point are not counted there, and it is blank unless most have one."
     )
     if group.given_up:
-        caption += f" The {count(len(group.given_up), 'die')} given up count as failing everywhere."
+        caption += f" Counted as failing everywhere: {count(len(group.given_up), 'die')} given up."
     title = f"Yield of {group.name(dies_text)}"
     return finish(figure, name, title, caption, [group.basis], legend, **_SWATCHES)

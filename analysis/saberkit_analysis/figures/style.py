@@ -6,12 +6,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import matplotlib.style
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import findSystemFonts, fontManager, get_font
 from matplotlib.rcsetup import cycler
 
 from saberkit_base.errors import InputError
@@ -33,7 +34,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#000000")
 _MARKERS = "os^DvP"
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.2, 1.2)), (0, (8, 1.5)))
 # For Chinese, Japanese and Korean names. All are TrueType, as a journal's PDF must be.
-_CJK_FONTS = ("WenQuanYi Micro Hei", "Droid Sans Fallback", "Microsoft YaHei", "Arial Unicode MS")
+_CJK_FONTS = ("wqy-microhei.ttc", "DroidSansFallbackFull.ttf", "msyh.ttc", "Arial Unicode.ttf")
 
 _SETTINGS: dict[str, Any] = {
     "figure.figsize": (COLUMN_WIDTH_IN, USUAL_HEIGHT_IN),
@@ -104,6 +105,15 @@ def _size(width_in: float) -> tuple[float, float]:
     return width_in, USUAL_HEIGHT_IN * (width_in / COLUMN_WIDTH_IN) ** 0.4
 
 
+@cache
+def _cjk_families() -> list[str]:
+    """Found by file, since matplotlib's own list lacks any font installed after its first start."""
+    paths = sorted(path for path in findSystemFonts() if Path(path).name in _CJK_FONTS)
+    for path in paths:
+        fontManager.addfont(path)
+    return [get_font(path).family_name for path in paths]
+
+
 @contextmanager
 def quiet_fonts() -> Iterator[None]:
     logging.getLogger("fontTools").setLevel(logging.ERROR)  # it reports every font table that it drops
@@ -126,11 +136,7 @@ def journal_style(
     token = TITLES.set(titles)
     try:
         with matplotlib.style.context(["default", _SETTINGS, own, _FIXED]), quiet_fonts():
-            installed = set(fontManager.get_font_names())
-            mpl.rcParams["font.family"] = [
-                *mpl.rcParams["font.family"],
-                *(name for name in _CJK_FONTS if name in installed),
-            ]
+            mpl.rcParams["font.family"] = [*mpl.rcParams["font.family"], *_cjk_families()]
             yield
     finally:
         TITLES.reset(token)

@@ -43,23 +43,24 @@ def _of_die(die: Die) -> Iterator[Finding]:
     vdd_v = group.headline_voltage(whole)
     here, limiting = whole[whole["vdd_v"] == vdd_v], slowest[slowest["vdd_v"] == vdd_v].iloc[0]
     each = listing(f"{group.op_name(row['op'])} {_spell(row)}" for row in here.to_dict("records"))
-    detail = f"On {die.name}" + (
+    detail = f"On {chip_name(die.chip)}" + (
         f": {each}." if len(here) > 1 else f", running {group.op_name(limiting['op'])}."
     )
     if reasons := [why for limit, why in _WHY_A_BOUND.items() if (here["limit"] == limit).any()]:
         detail += f" A bound, because {listing(reasons)}."
-    yield Finding(f"Fmax at {volts(vdd_v)}", _spell(limiting), detail, group.basis)
+    yield Finding(group.name(f"Fmax at {volts(vdd_v)}"), _spell(limiting), detail, group.basis)
     works = slowest.dropna(subset="fmax_hz")
     if len(slowest) > 1 and len(works):
         lowest, top = works.iloc[0], works.iloc[int(works["fmax_hz"].argmax())]
-        detail = f"On {die.name}, Fmax is {_spell(lowest)} there, and {_spell(top)} at {volts(top['vdd_v'])}."
+        detail = f"On {chip_name(die.chip)}, Fmax is {_spell(lowest)} there, "
+        detail += f"and {_spell(top)} at {volts(top['vdd_v'])}."
         below = slowest[slowest["vdd_v"] < lowest["vdd_v"]]
         if below.empty:
             detail += " No lower supply was searched."
-        elif pd.notna(failed_hz := below["first_fail_hz"].iloc[-1]):
+        elif below["limit"].iloc[-1] == Limit.CHIP and pd.notna(failed_hz := below["first_fail_hz"].iloc[-1]):
             detail += f" At {volts(below['vdd_v'].iloc[-1])} it failed even at {hertz(failed_hz)}."
         headline = f"{volts(lowest['vdd_v'])} at {hertz(lowest['fmax_hz'])}"
-        yield Finding("Lowest working supply", headline, detail, group.basis)
+        yield Finding(group.name("Lowest working supply"), headline, detail, group.basis)
 
 
 def _over_dies(group: Group) -> Iterator[Finding]:
@@ -68,13 +69,13 @@ def _over_dies(group: Group) -> Iterator[Finding]:
     if len(here) < 2:
         return
     low, high = (f"{_spell(row)} ({chip_name(row['chip'])})" for row in (here.iloc[0], here.iloc[-1]))
-    median, dies = median_dies(here).iloc[0], group.name(count(len(here), "die"))
+    median, dies = median_dies(here).iloc[0], count(len(here), "die")
     detail = f"Of {dies}, from {low} to {high}."
     if _spell(here.iloc[0]) == _spell(here.iloc[-1]):
         detail = f"The same on all {dies}."
     if without := len({*group.slowest["chip"], *group.given_up}) - len(here):
         detail += f" Not known there for {without} more."
-    yield Finding(f"Median Fmax at {volts(median['vdd_v'])}", _spell(median), detail, group.basis)
+    yield Finding(group.name(f"Median Fmax at {volts(median['vdd_v'])}"), _spell(median), detail, group.basis)
 
 
 class Fmax(Topic):

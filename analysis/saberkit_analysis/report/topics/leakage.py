@@ -142,21 +142,23 @@ def _finding(group: Group) -> Iterator[Finding]:
     if not (spread := group.main_distribution):
         return
     found, fit = leakage_record(group, spread), spread.fit
-    detail = f"On {group.name(chip_name(found['best_chip']))}, the only die."
+    detail = f"On {chip_name(found['best_chip'])}, the only die."
     if fit:
         best, worst = (
             f"{chip_name(found[f'{end}_chip'])} ({quantity(found[f'{end}_a'], 'A')})"
             for end in ("best", "worst")
         )
         detail = (
-            f"Mean of {group.name(count(found['n'], 'die'))} (95 % interval {interval(fit.mean_ci95, 'A')}), "
+            f"Mean of {count(found['n'], 'die')} (95 % interval {interval(fit.mean_ci95, 'A')}), "
             f"deviation {quantity(fit.std, 'A')}. Best is {best}, worst {worst}."
         )
     if found["outliers"]:
         without = quantity(found["mean_without_outliers_a"], "A")
         outliers = listing(map(chip_name, found["outliers"]))
         detail += f" Outlying, but counted: {outliers}; the mean of the rest is {without}."
-    yield Finding(f"Leakage at {volts(spread.vdd_v)}", quantity(spread.mean_a, "A"), detail, group.basis)
+    yield Finding(
+        group.name(f"Leakage at {volts(spread.vdd_v)}"), quantity(spread.mean_a, "A"), detail, group.basis
+    )
 
 
 def _at_nominal(study: Study) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from saberkit_analysis.report.table import (
 from saberkit_analysis.report.topic import Finding, Topic, side_by_side
 from saberkit_analysis.run import lookup
 from saberkit_analysis.study import Study
-from saberkit_analysis.wording import NO_VALUE, count, hertz, listing, quantity, volts
+from saberkit_analysis.wording import NO_VALUE, chip_name, count, hertz, listing, quantity, volts
 
 _PARTS = {"power": "Core", "static": "Static", "dynamic": "Dynamic", "io_power": "I/O rail"}
 
@@ -67,12 +67,15 @@ def _of_die(die: Die) -> Iterator[Finding]:
             + ("" if point["freq_hz"] == main["freq_hz"] else f" at {hertz(point['freq_hz'])}")
             for point in known.to_dict("records")
         )
-        detail = f"On {die.name}: {each}.{_fmax_remark(group, known)}"
+        detail = f"On {chip_name(die.chip)}: {each}.{_fmax_remark(group, known)}"
         if name == "energy" and set(group.estimated_ops) & set(known["op"]):
             detail += " The cycles are estimated, not counted."
         where = f"{volts(main['vdd_v'])}, {hertz(main['freq_hz'])}"
         yield Finding(
-            f"{topic} of {group.op_name(op)} at {where}", quantity(main[value], unit), detail, group.basis
+            group.name(f"{topic} of {group.op_name(op)} at {where}"),
+            quantity(main[value], unit),
+            detail,
+            group.basis,
         )
 
 
@@ -81,13 +84,18 @@ def _least_energy(die: Die) -> Iterator[Finding]:
     if rows.empty:
         return
     least = rows[rows["op"] == die.group.headline_op(rows["op"])].iloc[0]
-    detail = f"On {die.name}, at {volts(least['vdd_v'])} and {hertz(least['freq_hz'])}. " + (
+    detail = f"On {chip_name(die.chip)}, at {volts(least['vdd_v'])} and {hertz(least['freq_hz'])}. " + (
         "Energy rises on both sides, so this is the minimum-energy point."
         if least["bracketed"]
         else "Energy is not shown to rise on both sides, so the true minimum may lie elsewhere."
     )
     headline = quantity(least["energy_j"], "J", least["energy_u95_j"])
-    yield Finding(f"Least energy for {die.group.op_name(least['op'])}", headline, detail, die.group.basis)
+    yield Finding(
+        die.group.name(f"Least energy for {die.group.op_name(least['op'])}"),
+        headline,
+        detail,
+        die.group.basis,
+    )
 
 
 def _why_no_io_power(study: Study, run: str, detail: str) -> str:
@@ -182,7 +190,8 @@ class Power(Topic):
         if curves := figures.power.choose_curves(study):
             if len(curves.dies) == 1:
                 yield figures.operations.by_operation(study, curves.dies[0])
-            yield figures.power.power_against_frequency(study, curves)
+            yield (by_clock := figures.power.power_against_frequency(study, curves))
+            yield figures.power.power_against_voltage("power-voltage" if by_clock else "power", study, curves)
             yield figures.power.energy_against_voltage(study, curves)
 
     def tables(self, study: Study) -> Iterator[Table]:

@@ -11,7 +11,7 @@ from saberkit_analysis.report.edge_table import edge_columns
 from saberkit_analysis.report.table import Table, set_column, whose_columns
 from saberkit_analysis.report.topic import Finding, Topic
 from saberkit_analysis.study import Study
-from saberkit_analysis.wording import hertz, listing, volts
+from saberkit_analysis.wording import chip_name, hertz, listing, volts
 
 
 def _spell(row: Any) -> str:
@@ -38,8 +38,8 @@ class Vmin(Topic):
             here = rows[rows["freq_hz"] == rows["freq_hz"].max()]
             each = listing(f"{die.group.op_name(row['op'])} {_spell(row)}" for row in here.to_dict("records"))
             hardest = here.sort_values("vmin_v", na_position="last").iloc[-1]
-            topic = f"Vmin at {hertz(hardest['freq_hz'])}"
-            yield Finding(topic, _spell(hardest), f"On {die.name}: {each}.", die.group.basis)
+            topic = die.group.name(f"Vmin at {hertz(hardest['freq_hz'])}")
+            yield Finding(topic, _spell(hardest), f"On {chip_name(die.chip)}: {each}.", die.group.basis)
 
     def tables(self, study: Study) -> Iterator[Table]:
         if len(data := study.table(lambda group: group.vmin)):

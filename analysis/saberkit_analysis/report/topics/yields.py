@@ -48,7 +48,7 @@ def _finding(group: Group, vdd_v: float, freq_hz: float) -> Finding:
     judged = found.passed + found.failed
     headline = "unknown" if found.share is None else f"{percent(found.share)} %"
     ops = listing(map(group.op_name, group.common_ops))
-    detail = f"Of {group.name(count(judged, 'die'))}, {found.passed} passed {ops}."
+    detail = f"Of {count(judged, 'die')}, {found.passed} passed {ops}."
     if group.given_up:
         detail += f" The failures include {count(len(group.given_up), 'die')} given up."
     if group.given_up and found.unknown:
@@ -59,7 +59,7 @@ def _finding(group: Group, vdd_v: float, freq_hz: float) -> Finding:
         detail += " 95 % interval {} to {} %.".format(*map(percent, found.share_ci95))
     if found.unknown:
         detail += f" No verdict there for {count(found.unknown, 'die')}."
-    return Finding(f"Yield at {volts(vdd_v)}, {hertz(freq_hz)}", headline, detail, group.basis)
+    return Finding(group.name(f"Yield at {volts(vdd_v)}, {hertz(freq_hz)}"), headline, detail, group.basis)
 
 
 def _yield_table(study: Study, records: list[dict[str, Any]]) -> Table:
