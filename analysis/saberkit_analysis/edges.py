@@ -15,7 +15,6 @@ import pandas as pd
 from saberkit_analysis.sweeps import Floats, Sweep
 from saberkit_base.rows import Outcome
 
-KEM_OPERATIONS = ("keygen", "encaps", "decaps")  # for `importing` alone
 FAILURES = [outcome for outcome in Outcome if outcome.judges_chip and outcome is not Outcome.PASS]
 
 
@@ -26,12 +25,6 @@ class Limit(StrEnum):
     GRID = "grid"
     BENCH = "bench"
     INCOMPLETE = "incomplete"
-
-
-def usual_op(name: str) -> str:
-    """For `importing` alone: `KeyGen` is the operation `keygen`."""
-    usual = name.strip().lower()
-    return usual if usual in KEM_OPERATIONS else name
 
 
 def in_order(names: Iterable[str], first: Iterable[str] = ()) -> list[str]:

@@ -162,13 +162,13 @@ def test_dies_keep_their_names_and_stay_apart(read, content, options, chips):
         ("chip,leakage (mA)\nA,0.2\n", {}, "--vdd 1.2V"),
         ("chip,vdd (V),leakage (mA)\nA,1.2,9.9e37\n", {}, "line 2"),
         ("vdd (V),f (MHz),current (mA)\n1.2,100,20\n", {}, "no column of results"),
-        ("vdd (V),f (MHz),temp (°C),result\n1,1,25,P\n1,1,85,F\n", {}, "25 and 85 °C.*--temperature"),
+        ("vdd (V),f (MHz),temp (°C),result\n1,1,25,P\n1,1,85,F\n", {}, "(?s)25 and 85 °C.*--temperature"),
         ("vdd (V),f (MHz),status,errors\n1.2,10,OK,0\n1.2,20,OK,12\n", {}, "line 3.*fails by 'errors'"),
         ("vdd (V),f (MHz),pass,fail\n1.2,10,1,0\n1.2,20,1,2\n", {}, "line 3.*fails by 'fail'"),
         (BARE + "Die 2\n1200,0,5\n", UNITS | {"cells": "errors"}, "line 5.*second header or title"),
         ("vcore 10 20 30\n1200 0    5\n", UNITS | {"cells": "errors"}, "line 2 has too few cells"),
-        ("vdd (V),I 25C (mA),I 85C (mA)\n1.2,0.2,2\n", {}, "name temperatures"),
-        ("chip,vdd (V),low (mA),high (mA)\nA,1.2,0.2,2\n", {}, "no header"),
+        ("vdd (V),I 25C (mA),I 85C (mA)\n1.2,0.2,2\n", {}, "same quantity"),
+        ("chip,vdd (V),low (mA),high (mA)\nA,1.2,0.2,2\n", {}, "same quantity"),
         ("chip,leakage (mA)\nA,0.2\nB,0.4\n,0.3\n", {"vdd_v": 1.2}, "line 4.*may be a sum"),
         (LONG + "1.2,,P\n1.2,30,P\n1.2,,F\n", {}, "line 6.*not a value in Hz"),
         (BARE.replace(" 10,", " n/a,"), UNITS | {"cells": "errors"}, "column 2 has data"),
@@ -225,7 +225,7 @@ def test_a_workbook_with_titles_and_several_sheets(read, tmp_path):
         [None, 0.4 * 3, "P", "P"],
     ]
     data = workbook(tmp_path, Notes=[["by us"]], Cold=table[:-1], Hot=table)
-    with pytest.raises(InputError, match=r"Cold and Hot.*--sheet"):
+    with pytest.raises(InputError, match=r"(?s)Cold and Hot.*--sheet"):
         read(data)
     assert triples(read(data, sheet="hot").shmoo, "vdd_v", "freq_hz", "outcome") == SHMOO
 

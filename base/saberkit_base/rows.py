@@ -121,6 +121,19 @@ class PowerRow(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FmaxRow(Row):
+    """An imported Fmax, with no attempts behind it. Where `limit` is `grid`, it is only a lower bound."""
+
+    table = "fmax"
+    title = "Fmax, as imported"
+
+    op: str
+    vdd_v: float
+    fmax_hz: float | None = None
+    limit: str = "chip"
+
+
+@dataclass(frozen=True, kw_only=True)
 class RetentionRow(Row):
     """The memory held at `vdd_v` for `hold_s`. It passes if no bit changed. `current_a` is its leakage."""
 

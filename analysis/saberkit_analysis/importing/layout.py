@@ -1,74 +1,92 @@
-"""Finding a table's header among title rows, and what each of its columns holds.
+"""Finding a table's header among title rows, and the role of each of its columns.
 
-A long table has a column for each quantity. A wide one spreads one quantity over `across`: columns
-headed by its values, such as frequencies, voltages, chips or operations.
+A long table has a column for each role. A wide one spreads one role `across` several columns, which are
+headed by its values: frequencies, voltages, dies or operations.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 
-from saberkit_analysis.edges import KEM_OPERATIONS
-from saberkit_analysis.importing.headings import Heading, read_heading, read_unit, split_corner
-from saberkit_analysis.importing.numbers import split_number
-from saberkit_analysis.importing.options import UNITS, ImportOptions
+from saberkit_analysis.importing import headings as words
+from saberkit_analysis.importing.headings import UNITS, VALUE_ROLES, VERDICT_ROLES, Heading, read_heading
+from saberkit_analysis.importing.numbers import plain, split_number
+from saberkit_analysis.importing.options import ImportOptions
 from saberkit_analysis.importing.sheets import Line
-from saberkit_base.errors import InputError
 
 MOST_TITLE_LINES = 200
-VERDICT_ROLES = ("outcome", "passed", "failed", "errors")
-
-_AXES = {"vdd", "freq", "chip"}
+KEM_OPERATION = re.compile(r"keygen|encaps|decaps", re.IGNORECASE)
 # Of "Vdd set" and "Vdd measured", the set value is the grid. The other words are vague.
 VAGUE = re.compile(r"meas|^(id|test|sample|unit|board|status|t)( ?#|[ _]no\.?)?$", re.IGNORECASE)
-_CELSIUS = re.compile(r"(?<![a-z\d])\d+ ?(°|deg)? ?c\b", re.IGNORECASE)
+
+_AXES = {"vdd", "freq", "chip"}
+# Columns that are named for an instrument, a temperature, or the quantity and a word, may be one die's.
+_NOT_A_DIE = re.compile(
+    r"smu|dmm|psu|meter|keithley|^ch(annel)? ?\d|(?<![a-z\d])\d+ ?(°|deg)? ?c\b"
+    r"|^(i|idd|iddq|current|leakage)(?![a-z])(?!.*(die|chip|dut|part|sample|board|[ _][a-z]\d*$))",
+    re.IGNORECASE,
+)
 
 
 @dataclass
 class Layout:
-    """`columns` maps a role to its column. `side` is a wide table's first column where no heading names it.
-    `labels` are units and names that stand in the corner cell or in the title rows. A blank cell in one of
-    the `merged` roles continues the cell above."""
+    """`columns` maps a role to its column, and `rivals` to all that could be it, where there are several.
+    `side` is a wide table's first column where no heading names it. `labels` are the quantities named in the
+    corner cell or the title rows. `units` maps a role to the column that gives its unit, line by line."""
 
     header: list[Line]
     headings: list[Heading]
+    labels: dict[str, Heading]
     columns: dict[str, int] = field(default_factory=dict)
+    rivals: dict[str, list[int]] = field(default_factory=dict)
+    units: dict[str, int] = field(default_factory=dict)
     across: list[int] = field(default_factory=list)
     across_role: str | None = None
     side: int | None = None
-    labels: dict[str, Heading] = field(default_factory=dict)
-    clash: str = ""
-    merged: tuple[str, ...] = ("chip", "op", "lot", "wafer")
 
-    @property
-    def score(self) -> int:
+    def score(self, options: ImportOptions) -> float:
         """How much this looks like a header: a title row may name one quantity, but seldom two."""
-        valued = {"current", *VERDICT_ROLES} & set(self.columns)
-        if self.across and self.side is None and not self.columns.keys() & _AXES:
+        told = 100 * sum(self.find(heading) is not None for _, heading in options.told())
+        named = sum(self.headings[at].named for role, at in self.columns.items() if role != "corner")
+        valued = self.has("current", *VERDICT_ROLES) or (self.has(*VALUE_ROLES) and self.has(*_AXES, "op"))
+        spread = [self.headings[index] for index in self.across]
+        if not spread and any(split_number(heading.text) for heading in self.headings):
             return 0
-        if not self.across and (not valued or any(split_number(heading.text) for heading in self.headings)):
-            return 0
-        if len(self.headings) == 1:
-            return 1
-        named = sum(self.headings[index].named for index in self.columns.values())
-        by_value = sum(self.headings[index].at is not None for index in self.across)
-        return 4 * named + len(self.columns) + 2 * bool(valued) + min(by_value, 2)
+        placed = self.side is not None or self.has(*_AXES, "retention") or any(h.named for h in spread)
+        if not (placed if spread else valued):
+            return told + min(len(self.columns), 2) / 4  # at best a header to ask about
+        by_value = min(sum(heading.at is not None for heading in spread), 2)
+        return told + (4 * named + len(self.columns) + 2 * valued + by_value if self.headings[1:] else 1)
+
+    def has(self, *roles: str) -> bool:
+        return any(role in self.columns for role in roles)
 
     def heading(self, role: str) -> Heading | None:
         return self.headings[self.columns[role]] if role in self.columns else None
 
+    def find(self, told: str) -> int | None:
+        """The column that a `--column` means: by its heading, with or without the unit, or as `#3`."""
+        texts, names = [each.text for each in self.headings], [each.name for each in self.headings]
+        for keys in (texts, names, [f"#{index + 1}" for index in range(len(texts))]):
+            if (wanted := plain(told).lower().split()) in (found := [plain(k).lower().split() for k in keys]):
+                return found.index(wanted)
+        return None
+
+    def flag(self, role: str, index: int) -> tuple[str, str]:
+        text = " ".join(self.headings[index].text.split())
+        return "--column", f"{role}={text if text and self.find(text) == index else f'#{index + 1}'}"
+
     @property
-    def ignored(self) -> list[str]:
-        used = {*self.columns.values(), *self.across, self.side}
-        return [
-            heading.text for index, heading in enumerate(self.headings) if heading.text and index not in used
-        ]
+    def free(self) -> list[int]:
+        used = {*self.columns.values(), *self.units.values(), *self.across, self.side}
+        named = (index for index, each in enumerate(self.headings) if each.text and each.role != "ignore")
+        return [index for index in named if index not in used]
 
 
 def _is_unit(cell: str) -> bool:
     bare = cell.strip("()[] ")
-    return read_unit(bare) is not None or bare.lower() in ("°c", "c", "degc", "-", "")
+    return words.read_unit(bare) is not None or bare.lower() in ("°c", "c", "degc", "-", "")
 
 
 def _header_cells(lines: list[Line], index: int) -> tuple[list[Line], list[str]]:
@@ -76,9 +94,8 @@ def _header_cells(lines: list[Line], index: int) -> tuple[list[Line], list[str]]
     line, below = lines[index], lines[index + 1 : index + 2]
     cells = [line.cells[0].lstrip("#% ") if len(line.cells[0]) > 1 else line.cells[0], *line.cells[1:]]
     if below and all(map(_is_unit, below[0].cells)):
-        return [line, *below], [
-            f"{cell} {below[0].cell(column).strip('-')}".strip() for column, cell in enumerate(cells)
-        ]
+        joined = [f"{cell} {below[0].cell(column).strip('-')}".strip() for column, cell in enumerate(cells)]
+        return [line, *below], joined
     first = next((column for column, cell in enumerate(cells) if cell), 0)
     if index and first and split_number(cells[first]):
         above = [lines[index - 1].cell(column) for column in range(first)]
@@ -86,44 +103,75 @@ def _header_cells(lines: list[Line], index: int) -> tuple[list[Line], list[str]]
     return [line], cells
 
 
+def _read_roles(layout: Layout, below: list[Line], options: ImportOptions) -> None:
+    """Correct what each heading says alone, by its neighbours, by a column of units and by the flags."""
+    headings, after_number = layout.headings, False
+    for index, heading in enumerate(headings):
+        after_number |= bool(split_number(heading.text))
+        if index < 8 and (corner := words.split_corner(heading.text)):
+            headings[index] = replace(corner[0], text=heading.text)
+            layout.labels[str(corner[1].role)] = corner[1]
+        elif after_number and not (heading.role in _AXES and len(heading.text) > 2):
+            headings[index] = replace(heading, role=None, named=False)  # a row's results, or a column of sums
+        elif options.table == "fmax" and heading.role == "freq":
+            headings[index] = replace(heading, role="fmax", named=False)
+        elif heading.text.lower() in ("unit", "units"):  # on some testers a die, and on others a unit
+            cells = {line.cell(index) for line in below} - {""}
+            left = headings[index - 1]
+            lone = len(cells) == 1 and index > 0 and left.unit is None
+            if unit := next(filter(None, (words.read_unit(c) for c in sorted(cells) if lone or c[1:])), None):
+                role = left.role if left.role in UNITS and left.named else words.ROLE_OF_UNIT[unit[0]]
+                headings[index], layout.units[role] = Heading(heading.text), index
+                if not (left.role or any(each.role == role for each in headings)):
+                    headings[index - 1] = replace(left, role=role, named=True)
+    told = {at: role for role, text in options.told() if (at := layout.find(text)) is not None}
+    for index, heading in enumerate(headings):
+        if index in told or heading.role in {*told.values()}:
+            headings[index] = replace(heading, role=told.get(index), named=index in told)
+    for role in (*VALUE_ROLES, *VERDICT_ROLES):
+        if len(found := [index for index in sorted(told) if told[index] == role]) > 1:
+            layout.across = found
+
+
 def _assign_columns(layout: Layout) -> None:
-    # Most words after a number name nothing: they are a row's results, or a wide table's sums.
-    headings = list(takewhile(lambda heading: not split_number(heading.text), layout.headings))
-    for heading in layout.headings[len(headings) :]:
-        headings.append(heading if heading.role in _AXES and len(heading.text) > 2 else Heading(heading.text))
-    for role in dict.fromkeys(heading.role for heading in headings if heading.role):
-        found = [
-            index for index, heading in enumerate(headings) if heading.role == role and heading.at is None
-        ]
-        if named := [index for index in found if headings[index].named]:
-            found = [index for index in named if not VAGUE.search(headings[index].text)] or named
-            if len(found) > 1:
-                one, other = (headings[index].text for index in found[:2])
-                layout.clash = f"the columns {one!r} and {other!r} hold the same quantity; remove one"
+    headings, free = layout.headings, layout.free
+    for role in dict.fromkeys(filter(None, (headings[index].role for index in free))):
+        found = [index for index in free if headings[index].role == role and headings[index].at is None]
+        named = [index for index in found if headings[index].named]
+        exact = [index for index in named if not VAGUE.search(headings[index].text)]
+        if len(found := (role != "op" and exact) or named or found) > 1 and (named or role in VALUE_ROLES):
+            layout.rivals[role] = found
         if len(found) == 1 or named:
             layout.columns[role] = found[0]
 
 
-def _assign_across(layout: Layout, options: ImportOptions) -> None:
-    headings, columns = layout.headings, layout.columns
-    free = [index for index, heading in enumerate(headings) if heading.text and index not in columns.values()]
+def _find_across(layout: Layout, options: ImportOptions) -> list[int]:
+    headings, free = layout.headings, layout.free
     by_value = [index for index in free if headings[index].at is not None]
-    ops = [index for index in free if headings[index].text.lower() in KEM_OPERATIONS]
-    if {"current", *VERDICT_ROLES} & set(columns) and len(by_value) < 2:
-        return
-    if {"vdd", "freq"} <= set(columns):
+    role = next((role for role in VALUE_ROLES if any(headings[index].role == role for index in free)), None)
+    valued = [index for index in free if role and headings[index].role == role]
+    ops = [index for index in free if KEM_OPERATION.fullmatch(headings[index].text)]
+    judged = layout.has(*VERDICT_ROLES) and (layout.has("freq") or not set(valued) & set(by_value))
+    if len(by_value) < 2 and (judged or layout.has("current")):
+        return []
+    if len(valued) > 1 and not by_value and all(KEM_OPERATION.search(headings[i].text) for i in valued):
+        return valued
+    if layout.has("vdd") and layout.has("freq"):
         if options.cells and not ops and len(free) == 1 and not (headings[free[0]].role or by_value):
-            columns["outcome"] = free[0]  # the flag says that there are results, and they can be nowhere else
-        else:
-            layout.across, layout.across_role = ops, "op"
-    elif by_value:
-        layout.across = [index for index in by_value if headings[index].role == "current"] or by_value
-        if not _AXES & set(columns) and by_value[0] > 0:
+            layout.columns["result"] = free[0]  # the flag says there are results, and they are nowhere else
+        return ops
+    if by_value:
+        before = headings[by_value[0] - 1].role
+        if by_value[0] and not layout.has(*_AXES) and not (before == "corner" and valued):
             layout.side = by_value[0] - 1
-    elif "vdd" in columns and "chip" not in columns:
-        currents = [index for index in free if headings[index].role == "current"]
-        if currents or options.current_unit or "current" in layout.labels:
-            layout.across, layout.across_role = currents or free, "chip"
+        return [index for index in by_value if index in valued] or by_value
+    if layout.has("chip") or not layout.has("vdd", "retention"):
+        return []
+    told = options.current_unit or options.table or layout.labels.keys() & VALUE_ROLES
+    if role != "current" and layout.has("fmax", "power") and not options.current_unit:
+        return []
+    dies = valued if role in ("current", "fmax") else free if told or layout.has("retention") else []
+    return [] if any(_NOT_A_DIE.search(headings[index].name) for index in dies) else dies
 
 
 def _candidates(lines: list[Line], options: ImportOptions) -> Iterator[Layout]:
@@ -131,69 +179,33 @@ def _candidates(lines: list[Line], options: ImportOptions) -> Iterator[Layout]:
     words_above = 0
     for index in range(min(len(lines), MOST_TITLE_LINES)):
         header, cells = _header_cells(lines, index)
-        layout = Layout(header, [read_heading(cell) for cell in cells], labels=dict(labels))
-        for column, cell in enumerate(cells[:8]):
-            if (corner := split_corner(cell)) and corner[1].role:
-                layout.headings[column] = replace(corner[0], text=cell)
-                layout.labels[corner[1].role] = corner[1]
+        layout = Layout(header, [read_heading(cell) for cell in cells], dict(labels))
+        _read_roles(layout, lines[index + 1 :], options)
         _assign_columns(layout)
-        _assign_across(layout, options)
+        layout.across = layout.across or _find_across(layout, options)
+        if not layout.across:
+            layout.columns = {role: found[0] for role, found in layout.rivals.items()} | layout.columns
         # Numbers under a full row of words are data, whose header was not understood.
         if layout.side is None or words_above < sum(map(bool, cells)):
             yield layout
         if not any(split_number(cell) for cell in cells):
             words_above = max(words_above, sum(map(bool, cells)))
-            labels |= {
-                each.role: each
-                for each in layout.headings
-                if each.role in UNITS and each.named and each.at is None
-            }
-
-
-def check_layout(layout: Layout, lines: list[Line]) -> None:
-    """Refuse columns that clash, and a column of a wide table that would be lost for its heading."""
-    if layout.clash:
-        raise InputError(layout.clash)
-    spread = [layout.headings[index].text for index in layout.across]
-    if len(spread) > 1 and all(map(_CELSIUS.search, spread)):
-        raise InputError(f"the columns {spread[0]!r} and {spread[1]!r} name temperatures; import them apart")
-    by_value = {index: layout.headings[index] for index in layout.across if layout.headings[index].at}
-    if not by_value:
-        return
-    texts: dict[str | None, str] = {}
-    for heading in by_value.values():
-        if (other := texts.setdefault(heading.at, heading.text)) != heading.text:
-            raise InputError(
-                f"the columns {other!r} and {heading.text!r} are at one point; import them apart"
-            )
-    used = set(layout.columns.values())
-    for index in range(min(used), max(by_value)):
-        text = layout.headings[index].text
-        named = (
-            index < min(by_value)
-            and text[:1].isalpha()
-            and not re.search(r"\d|^(nan|n/a|inf)$", text, re.IGNORECASE)
-        )
-        if not (named or index in used or layout.headings[index].at) and any(
-            line.cell(index) for line in lines
-        ):
-            raise InputError(
-                f"column {index + 1} has data, but its heading {text!r} is not a voltage or a frequency"
-            )
+            named = (each for each in layout.headings if each.named and each.at is None)
+            labels |= {each.role: each for each in named if each.role in UNITS}
 
 
 def upright(lines: list[Line]) -> list[Line]:
-    """Turn a leakage table that has its headings down the side, and a column for each die. Others stay."""
+    """Turn a table that has its headings down the side, and a column for each die or voltage. Others stay."""
     roles = [heading.role for line in lines if (heading := read_heading(line.cells[0])).named]
-    if not (roles[:1] == ["chip"] and "current" in roles and len(set(roles)) == len(lines)):
+    # A die may be called A or I.
+    valued = any(role in VALUE_ROLES and line.cells[0][1:] for role, line in zip(roles, lines, strict=False))
+    if not (valued and roles[0] in ("chip", "vdd", "op") and len(set(roles)) == len(lines)):
         return lines
-    if len(lines[roles.index("current")].cells[0]) < 2:
-        return lines  # a die called A or I, not a heading
     columns = zip_longest(*(line.cells for line in lines), fillvalue="")
     return [Line(number, list(cells)) for number, cells in enumerate(columns, 1)]
 
 
 def find_layout(lines: list[Line], options: ImportOptions) -> Layout | None:
     """The first of the lines that look most like a header."""
-    best = max(_candidates(lines, options), key=lambda layout: layout.score, default=None)
-    return best if best and best.score else None
+    best = max(_candidates(lines, options), key=lambda layout: layout.score(options), default=None)
+    return best if best and best.score(options) else None

@@ -1,47 +1,33 @@
-"""A table's body as one reading for each result, whether the table is long or wide."""
+"""A table's body as one reading for each value, whether the table is long or wide."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
 
 from saberkit_analysis.importing.headings import Heading
-from saberkit_analysis.importing.layout import VERDICT_ROLES, Layout
-from saberkit_analysis.importing.numbers import plain, split_number
+from saberkit_analysis.importing.kinds import NAME_ROLES, POINT_ROLES
+from saberkit_analysis.importing.layout import KEM_OPERATION, Layout
+from saberkit_analysis.importing.numbers import is_blank, split_number
+from saberkit_analysis.importing.options import ImportOptions
 from saberkit_analysis.importing.sheets import Line
 from saberkit_base.errors import InputError
 
 MAX_READINGS = 1_000_000
 
-_NOT_TESTED = {
-    "",
-    "-",
-    "--",
-    "---",
-    "\N{EM DASH}",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "nan",
-    "null",
-    "none",
-    "nt",
-    "untested",
-    "not tested",
-    "skipped",
-}
-_DIE_ROLES = ("lot", "wafer", "chip")
 _SUMMARY = re.compile(
-    r"((grand |sub)?totals?|sum|count|min(imum)?|max(imum)?|range|sigma|σ|sd"  # noqa: RUF001
-    r"|(mean|average|avg|median)( [a-z ]+)?|mittelwert|moyenne"
-    r"|st(an)?d(ard)?[ .]*(dev(iation)?)?|stdev|fmax|vmin)[.:]?( *\(.*\))?",
+    r"((grand |sub)?totals?|sum|count|min(imum)?|max(imum)?|range|sd|variance|cpk?|fmax|vmin|target|units"
+    r"|(mean|average|avg|median)( [a-z ]+)?|mittelwert|moyenne|st(an)?d(ard)?[ .]*(dev(iation)?)?|stdev"
+    r"|.{0,12}(sigma|\N{GREEK SMALL LETTER SIGMA}|percentile)|[lu][sc]?l|guard ?band"
+    r"|([a-z]+[ _.]*){0,2}lim(its?)?([ _][a-z]+)?"
+    r"|([a-z]+[ _])?spec(ification)?([ _][a-z]+)?)[.:]?( *\(.*\))?",
     re.IGNORECASE,
 )
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """The text of each role. `value` is the result or current, which stands under `heading`."""
+    """The text of each role. `value` is the result or the figure, which stands under `heading`."""
 
     line: int
     cells: dict[str, str]
@@ -51,23 +37,16 @@ class Reading:
 
 @dataclass
 class Body:
-    """`left_out` holds the lines that are remarks or sums, and `blanks` counts results that are missing."""
+    """`left_out` holds the lines that are remarks or sums, and `blanks` counts values that are missing."""
 
-    readings: list[Reading] = field(default_factory=list)
-    left_out: list[Line] = field(default_factory=list)
+    readings: list[Reading]
+    left_out: list[Line]
     blanks: int = 0
     filled_down: int = 0
 
 
-def is_blank(cell: str) -> bool:
-    return plain(cell).lower() in _NOT_TESTED
-
-
 def _is_remark(line: Line, layout: Layout, values: list[int]) -> bool:
     texts = [cell for cell in line.cells if cell]
-    chip = line.cell(layout.columns["chip"]) if "chip" in layout.columns else ""
-    if _SUMMARY.fullmatch(texts[0]) or _SUMMARY.fullmatch(chip):
-        return True
     if split_number(texts[0]):
         return False
     # A chip may be called #3, but then a result follows its name.
@@ -77,18 +56,21 @@ def _is_remark(line: Line, layout: Layout, values: list[int]) -> bool:
 
 
 def _data_lines(
-    lines: Iterable[Line], layout: Layout, values: list[int], body: Body
+    lines: list[Line], layout: Layout, values: list[int], body: Body, options: ImportOptions
 ) -> Iterator[tuple[int, Line]]:
     """Each line of data, with the number of subtitles and further headers before it."""
     block, headers = 0, [line.cells for line in layout.header]
     for line in lines:
         if line.fault:
             raise InputError(f"line {line.number} cannot be read: {line.fault}")
+        chip = line.cell(layout.columns["chip"]) if "chip" in layout.columns else ""
+        names = (chip, next(filter(None, line.cells), ""))
+        summary = not options.as_written and any(_SUMMARY.fullmatch(name[:40]) for name in names)
         if line.cells in headers:
             block += 1
-        elif _is_remark(line, layout, values):
+        elif not line.text or summary or (chip and chip in options.skip) or _is_remark(line, layout, values):
             body.left_out.append(line)
-            block += 1
+            block += chip not in options.skip
         elif len(line.cells) > len(layout.headings):
             raise InputError(
                 f"line {line.number} has {len(line.cells)} cells, but the header has {len(layout.headings)}; "
@@ -98,64 +80,45 @@ def _data_lines(
             yield block, line
 
 
-def _value_columns(layout: Layout, table: str) -> list[int]:
-    if layout.across:
-        return [
-            index
-            for index in layout.across
-            if not _SUMMARY.fullmatch(layout.headings[index].rest or layout.headings[index].text)
-        ]
-    roles = VERDICT_ROLES if table == "shmoo" else ("current",)
-    return [next(layout.columns[role] for role in roles if role in layout.columns)]
+def _is_merged(role: str, layout: Layout, lines: list[Line]) -> bool:
+    """Merged cells are saved as a value and then blanks: many blanks, and no value twice running."""
+    cells = [line.cell(layout.columns[role]) for line in lines]
+    sparse = 3 * cells.count("") >= len(cells) and not any(a and a == b for a, b in pairwise(cells))
+    return role in NAME_ROLES or (sparse and not layout.across)
 
 
-def _across_cell(layout: Layout, heading: Heading) -> dict[str, str]:
-    if layout.across_role is None:
-        return {}
-    name = (
-        re.sub(r"[\s_/]*[(\[]?\w+[)\]]?$", "", heading.text) if heading.exponent is not None else heading.text
-    )
-    return {layout.across_role: name if layout.across_role in ("chip", "op") else heading.at or ""}
+def _across_cell(role: str | None, heading: Heading) -> dict[str, str]:
+    op = KEM_OPERATION.search(heading.name) if role == "op" else None
+    return {role: op[0] if op else heading.at or heading.name} if role else {}
 
 
-def _tell_dies_apart(readings: list[Reading]) -> None:
-    """Dies are numbered afresh on each wafer. Where that makes two alike, all get their full names."""
-    dies = {tuple(each.cells.get(role, "") for role in _DIE_ROLES) for each in readings}
-    if len(dies) > len({chip for *_, chip in dies}):
-        names = ["/".join(filter(None, map(each.cells.get, _DIE_ROLES))) for each in readings]
-        for reading, name in zip(readings, names, strict=True):
-            reading.cells["chip"] = name
-
-
-def melt(lines: Iterable[Line], layout: Layout, table: str) -> Body:
-    body, values = Body(), _value_columns(layout, table)
-    across = {index: _across_cell(layout, layout.headings[index]) for index in values}
+def melt(lines: list[Line], layout: Layout, values: list[int], options: ImportOptions) -> Body:
+    body, headings = Body([], []), layout.headings
+    sums = [i for i in layout.across if not headings[i].named and _SUMMARY.fullmatch(headings[i].name[:40])]
+    across = {i: _across_cell(layout.across_role, headings[i]) for i in values if i not in sums}
+    layout.across = [index for index in layout.across if index not in sums]
+    merged = [role for role in POINT_ROLES if role in layout.columns and _is_merged(role, layout, lines)]
     above: dict[str, str] = {}
     blocks: dict[tuple[str, ...], int] = {}
     continued: list[tuple[int, bool]] = []  # lines with merged cells, and whether each repeats a point
-    for block, line in _data_lines(lines, layout, values, body):
+    for block, line in _data_lines(lines, layout, values, body, options):
         cells = {role: line.cell(index) for role, index in layout.columns.items()}
-        filled = {role: above[role] for role in layout.merged if cells.get(role) == "" and above.get(role)}
-        cells |= filled
+        filled = {role: above[role] for role in merged if not cells[role] and above.get(role)}
+        above = cells = cells | filled | {f"{role} unit": line.cell(i) for role, i in layout.units.items()}
         body.filled_down += len(filled)
-        place = tuple(cells.get(role, "") for role in (*_DIE_ROLES, "op", "vdd", "freq", "temperature"))
+        point = tuple(cells.get(role, "") for role in POINT_ROLES)
         if filled:
-            continued.append((line.number, place in blocks))
-        if blocks.setdefault(place, block) != block:
-            raise InputError(
-                f"line {line.number} repeats a point under a second header or title; import the tables apart"
-            )
-        above = cells
-        for index in values:
-            if is_blank(line.cell(index)):
+            continued.append((line.number, point in blocks))
+        if blocks.setdefault(point, block) != block:
+            doubt = "repeats a point under a second header or title"
+            raise InputError(f"line {line.number} {doubt}; import the tables apart")
+        for index, own in across.items():
+            if is_blank(value := line.cell(index)) or value in options.skip:
                 body.blanks += 1
             else:
-                body.readings.append(
-                    Reading(line.number, cells | across[index], line.cell(index), layout.headings[index])
-                )
+                body.readings.append(Reading(line.number, cells | own, value, headings[index]))
         if len(body.readings) > MAX_READINGS:
             raise InputError(f"the table has more than the limit of {MAX_READINGS:,} results")
     if len(continued) == 1 and continued[0][1]:
         raise InputError(f"line {continued[0][0]} has a blank, and may be a sum; fill it in or remove it")
-    _tell_dies_apart(body.readings)
     return body

@@ -10,24 +10,25 @@ from functools import lru_cache
 from saberkit_base.errors import InputError
 
 _NUMBER = re.compile(
-    r"([+-]?[.,]?\d[\d.,' ]{0,40}?)(?:e([+-]?\d{1,3}))? ?([^\W\d_]{1,10}|° ?[cf]?|)", re.IGNORECASE
+    r"([+-]?[.,]?\d[\d.,' ]{0,40}?)(?:e([+-]?\d{1,3}))? ?([^\W\d_]{1,10}(?: DC)?|° ?[cf]?|)", re.IGNORECASE
 )
 _COULD_BE_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _SPELLINGS = {
     mark: re.compile(rf"[+-]?(?:\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+)(?:[{mark}]\d*)?")
     for mark, group in (".,", ",.")
 }
-_LOOKALIKES = str.maketrans(
-    {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
-)
+_LOOKALIKES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
+_BLANK = re.compile(r"-{0,3}|\N{EM DASH}|#?n/a|n\.a\.|na|[+-]?nan|null|none|nt|(un|not )tested|skipped")
 
 
 def plain(cell: str) -> str:
     """A cell without typographic spaces and signs, or the wrappers that keep it text in a spreadsheet."""
     text = unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES).strip()
-    if text.startswith('="') and text.endswith('"'):
-        return text[2:-1]
-    return text.removeprefix("'")
+    return text[2:-1] if text.startswith('="') and text.endswith('"') else text.removeprefix("'")
+
+
+def is_blank(cell: str) -> bool:
+    return bool(_BLANK.fullmatch(plain(cell).lower()))
 
 
 @dataclass(frozen=True)

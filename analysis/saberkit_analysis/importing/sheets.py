@@ -19,6 +19,8 @@ MAX_COLUMNS = 10_100
 DELIMITERS = "\t;,| "
 
 _END = "\0"  # a line of its own after the text, unless an open quote swallows it
+_MARKDOWN_RULE = re.compile(r"^(?=.*\|)(?=.*-)[ |:-]{3,}$", re.MULTILINE)
+_MARKDOWN_MARKS = re.compile(r"^ *\||\*\*|`", re.MULTILINE)
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -106,20 +108,13 @@ def _workbook(data: bytes) -> list[Sheet]:
         if unpacked > MAX_UNPACKED_BYTES:
             raise InputError(f"the workbook unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
         with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
-            values, formulas = (
-                openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=only)
-                for only in (True, False)
-            )
+            values = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            formulas = openpyxl.load_workbook(io.BytesIO(data), read_only=True)
     except InputError:
         raise
     except Exception as error:  # openpyxl raises whatever its parser met
-        raise InputError(
-            f"it is not an xlsx workbook, or is damaged ({error}); save it as xlsx or CSV"
-        ) from error
-    return [
-        Sheet(sheet.title, "", _lines(_workbook_rows(sheet, formulas[sheet.title])))
-        for sheet in values.worksheets
-    ]
+        raise InputError(f"it is no xlsx workbook, or is damaged ({error}); save it as CSV") from error
+    return [Sheet(each.title, "", _lines(_workbook_rows(each, formulas[each.title]))) for each in values]
 
 
 def read_sheets(data: bytes) -> list[Sheet]:
@@ -133,4 +128,6 @@ def read_sheets(data: bytes) -> list[Sheet]:
         raise InputError("it is neither text nor an xlsx workbook; save it as CSV in UTF-8")
     if max(map(text.count, "\n\t;,|")) > MAX_CELLS:
         raise InputError(f"the table is past the limit of {MAX_CELLS:,} cells")
+    if _MARKDOWN_RULE.search(text):
+        text = _MARKDOWN_MARKS.sub("", _MARKDOWN_RULE.sub("", text))
     return [Sheet(None, delimiter, _lines(_text_rows(text, delimiter))) for delimiter in DELIMITERS]
