@@ -10,6 +10,7 @@ const AREA = { left: 54, right: WIDTH - 14, top: 28, bottom: HEIGHT - 44 };
 const MOST_LISTED = 12;
 const MOST_TILES = 5000;
 const BACKGROUNDS = { PASS: "INFERRED_PASS", FAIL: "INFERRED_FAIL" };
+let shown = null; // the cell whose tooltip is up, or on its way
 
 function add(parent, tag, attributes = {}, text = "") {
   const namespace = tag === "svg" ? "http://www.w3.org/2000/svg" : parent.namespaceURI;
@@ -86,7 +87,9 @@ function drawCells(svg, panel, xs, ys) {
   const extend = (name, shape) => shapes.set(name, (shapes.get(name) ?? "") + shape);
   let marks = "";
   [...panel.states].forEach((state, index) => {
-    const { name, mark } = LOOKS.get(state);
+    const { name: own, mark } = LOOKS.get(state);
+    // Each operation was searched at its own edge, so a combined plot that told inferred from measured would be striped.
+    const name = panel.ops.length > 1 ? own.replace("INFERRED_", "") : own;
     const [row, column] = [Math.floor(index / columns), index % columns];
     const [left, right, top, bottom] = [xs[column], xs[column + 1], ys[row + 1], ys[row]];
     const box = (inset) => `M${left + inset} ${top + inset}H${right - inset}V${bottom - inset}H${left + inset}Z`;
@@ -133,13 +136,18 @@ function describe(attempt, die, panel, offGrid) {
 function fillTooltip(die, panel, row, column, cells) {
   const tooltip = byId("tooltip");
   const [vdd, freq] = [die.vdd[row], die.freq[column]];
-  const state = LOOKS.get(panel.states[row * die.freq.length + column]).label.toLowerCase();
+  const stateIn = ({ states }) => LOOKS.get(states[row * die.freq.length + column]).label.toLowerCase();
+  const state = stateIn(panel);
   const offGrid = (attempt) => Math.abs(attempt.freq_hz - freq) > 0.01 || Math.abs(attempt.vdd_v - vdd) > 1e-8;
   const attempts = (cells.get(`${row},${column}`) ?? [])
     .filter((attempt) => panel.ops.includes(attempt.op))
     .sort((one, other) => offGrid(one) - offGrid(other));
   tooltip.replaceChildren();
   add(tooltip, "strong", {}, `${tidy(vdd)} V, ${quantity(freq, "Hz")}: ${state}${die.mark ? ` (${die.mark})` : ""}`);
+  if (panel.ops.length > 1) {
+    const singles = die.panels.filter((other) => other.ops.length === 1 && panel.ops.includes(other.ops[0]));
+    add(tooltip, "div", {}, singles.map((other) => `${other.title}: ${stateIn(other)}`).join(" · "));
+  }
   if (attempts.every(offGrid)) add(tooltip, "div", {}, "No attempt was made here.");
   for (const attempt of attempts.slice(0, MOST_LISTED)) add(tooltip, "div", {}, describe(attempt, die, panel, offGrid(attempt)));
   if (attempts.length > MOST_LISTED) add(tooltip, "div", {}, `and ${attempts.length - MOST_LISTED} more in shmoo.csv`);
@@ -154,37 +162,55 @@ function placeBeside(tooltip, box) {
   tooltip.style.top = `${Math.max(4, below ? box.bottom + 10 : box.top - 10 - tooltip.offsetHeight)}px`;
 }
 
+// The tooltip is fixed to the window, so whatever moves the page from under it must call this.
+function hideTooltip() {
+  shown = null;
+  byId("tooltip").hidden = true;
+  for (const cursor of document.querySelectorAll(".cursor")) cursor.setAttribute("d", "");
+}
+
+// The last cell of a row that passes before the first that fails, or -1.
+function edgeOf(die, panel, row) {
+  const names = [...panel.states.slice(row * die.freq.length, (row + 1) * die.freq.length)].map((state) => LOOKS.get(state).name);
+  const failure = names.findIndex((name) => /FAIL|INTERMITTENT/.test(name));
+  return names.findLastIndex((name, column) => name.endsWith("PASS") && (failure < 0 || column < failure));
+}
+
 function followPointer(svg, die, panel, xs, ys, attempts) {
   const cursor = add(svg, "path", { class: "cursor", d: "" });
-  let place = null;
+  const edges = die.vdd.map((_, row) => edgeOf(die, panel, row));
+  // The keyboard starts at the highest voltage whose edge is inside the plot.
+  const inside = edges.findLastIndex((edge) => edge >= 0 && edge < die.freq.length - 1);
+  const firstRow = inside < 0 ? die.vdd.length - 1 : inside;
+  let place = [firstRow, Math.max(edges[firstRow], 0)];
   async function moveTo(next) {
-    place = next;
+    hideTooltip();
+    if (next.includes(-1)) return;
+    shown = place = next;
     const cells = await attempts;
-    if (place !== next) return;
-    if (!place) {
-      cursor.setAttribute("d", "");
-      byId("tooltip").hidden = true;
-      return;
-    }
+    if (shown !== next) return;
     const [row, column] = place;
     cursor.setAttribute("d", `M${xs[column]} ${ys[row]}H${xs[column + 1]}V${ys[row + 1]}H${xs[column]}Z`);
     placeBeside(fillTooltip(die, panel, row, column, cells), cursor.getBoundingClientRect());
   }
   function point(event) {
     const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
-    const next = [cellOf(ys.map((border) => -border), -y), cellOf(xs, x)];
-    moveTo(next.includes(-1) ? null : next);
+    moveTo([cellOf(ys.map((border) => -border), -y), cellOf(xs, x)]);
   }
-  svg.addEventListener("pointermove", point);
+  svg.addEventListener("pointermove", (event) => event.pointerType !== "touch" && point(event));
   svg.addEventListener("click", point);
-  for (const leaving of ["mouseleave", "blur"]) svg.addEventListener(leaving, () => moveTo(null));
+  for (const leaving of ["mouseleave", "blur"]) svg.addEventListener(leaving, hideTooltip);
+  // Tab comes up after the browser has scrolled the plot into view, and that scroll hides the tooltip.
+  svg.addEventListener("keyup", (event) => {
+    if (event.key === "Tab") requestAnimationFrame(() => document.activeElement === svg && moveTo(place));
+  });
   svg.addEventListener("keydown", (event) => {
-    const step = { ArrowUp: [1, 0], ArrowDown: [-1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
-    if (event.key === "Escape") moveTo(null);
+    const toEdge = [0, Math.max(edges[place[0]], 0) - place[1]];
+    const step = { ArrowUp: [1, 0], ArrowDown: [-1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1], Home: toEdge }[event.key];
     if (!step) return;
     event.preventDefault();
     const sizes = [die.vdd.length, die.freq.length];
-    moveTo(place?.map((index, axis) => Math.min(Math.max(index + step[axis], 0), sizes[axis] - 1)) ?? [0, 0]);
+    moveTo(place.map((index, axis) => Math.min(Math.max(index + step[axis], 0), sizes[axis] - 1)));
   });
 }
 
@@ -205,6 +231,7 @@ function showDie(die) {
   const x = scaleOf(die.freqBorders, AREA.left, AREA.right, die.logarithmic);
   const y = scaleOf(die.vddBorders, AREA.bottom, AREA.top);
   const [xs, ys] = [die.freqBorders.map(x), die.vddBorders.map(y)];
+  hideTooltip();
   byId("panels").replaceChildren();
   for (const panel of die.panels) {
     const title = `${die.name}: ${panel.title}`;
@@ -218,12 +245,26 @@ function showDie(die) {
   showKey(die);
 }
 
+// Back and Forward may put an earlier choice into a control, and send no event for it.
+function follow(control, show) {
+  control.addEventListener("input", show);
+  for (const returning of ["pageshow", "popstate"]) addEventListener(returning, () => setTimeout(show));
+  show();
+}
+
+// Phones hide their scroll bars, so a table that is cut off says so.
+function markOverflow(frame) {
+  new ResizeObserver(() => {
+    frame.parentElement.querySelector(".sideways").hidden = frame.scrollWidth <= frame.clientWidth + 1;
+  }).observe(frame);
+}
+
 function startViewer(dies) {
   const choice = byId("die");
   dies.forEach((die, index) => choice.add(new Option(die.name, index)));
   choice.parentElement.hidden = dies.length === 1;
-  choice.addEventListener("change", () => showDie(dies[choice.value]));
-  showDie(dies[0]);
+  let drawn = null;
+  follow(choice, () => drawn === choice.value || showDie(dies[(drawn = choice.value)]));
   byId("viewer").hidden = false;
   byId("shmoo-files").open = false;
 }
@@ -247,10 +288,12 @@ function showYield(groups) {
 function startCalculator({ voltages, vdd, freq, groups }) {
   for (const volts of voltages) byId("yield-vdd").add(new Option(`${volts} V`, volts, false, volts === vdd));
   byId("yield-freq").value = tidy(freq / 1e6);
-  byId("calculator").addEventListener("input", () => showYield(groups));
-  showYield(groups);
+  follow(byId("calculator"), () => showYield(groups));
   byId("calculator").hidden = false;
 }
 
 if (byId("viewer")) startViewer(readData("shmoo"));
 if (byId("calculator")) startCalculator(readData("yield"));
+document.querySelectorAll(".scroll").forEach(markOverflow);
+for (const moving of ["scroll", "resize", "beforeprint", "pagehide", "pointercancel"]) addEventListener(moving, hideTooltip);
+addEventListener("keydown", (event) => ["Escape", "PageUp", "PageDown"].includes(event.key) && hideTooltip());
