@@ -9,8 +9,10 @@ the name by which a program reaches it.
 
 import json
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import griffe
@@ -43,14 +45,15 @@ def _stub(name: str, found: griffe.Object | griffe.Alias) -> Iterator[str]:
 def python_interface() -> str:
     """Python stubs, with a class for each public module."""
     loader = griffe.GriffeLoader(allow_inspection=False)
-    for package in PUBLIC_MODULES[:2]:
-        loader.load(package)
+    with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # it parses options' help as types
+        for package in PUBLIC_MODULES[:2]:
+            loader.load(package)
     loader.resolve_aliases(external=True)
     lines = []
     for path in PUBLIC_MODULES:
-        module = loader.modules_collection[path]
+        module, public = loader.modules_collection[path], sorted(import_module(path).__all__)
         lines.append(f"class {path.replace('.', '_')}:")
-        lines += [f"    {line}" for name in sorted(module.exports) for line in _stub(name, module[name])]
+        lines += [f"    {line}" for name in public for line in _stub(name, module[name])]
     return "\n".join(lines)
 
 

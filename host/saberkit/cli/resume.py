@@ -59,7 +59,7 @@ def _virtual_bench(choice: BenchChoice, record: "RunRecord", folder: Path) -> "V
     stored = VirtualBench.from_description(described, faults=choice.fault or ())
     asked = choice.as_model().virtual_bench().description
     for option, key in _DIE_OPTIONS.items():
-        if getattr(choice, option) is not None and asked[key] != stored.description[key]:
+        if getattr(choice, option) is not None and asked.get(key) != stored.description.get(key):
             raise InputError(
                 f"{folder} was begun with another --{option}; leave it out to go on with the same"
             )

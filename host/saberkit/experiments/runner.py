@@ -119,8 +119,9 @@ def _chip_record(bench: Bench, plan: Plan) -> ChipRecord:
 
 def _provenance(bench: Bench) -> dict[str, Any]:
     versions = {name: version(name) for name in ("saberkit", "pyvisa", "pyvisa-py", "pyserial", "numpy")}
+    unused = None if bench.chip.record().core else {"chip": {"core"}}
     return {
-        "bench": bench.config.model_dump(mode="json", exclude_none=True),
+        "bench": bench.config.model_dump(mode="json", exclude_none=True, exclude=unused),
         **bench.devices.identities(),
         "versions": versions | {"python": platform.python_version()},
     }

@@ -17,6 +17,7 @@ from saberkit import tomlfile
 from saberkit.bench import Bench
 from saberkit.bench.config import BenchConfig
 from saberkit.errors import BenchError, InputError
+from saberkit.usercode import is_code
 from saberkit.virtual import backends
 from saberkit.virtual.abuse import Abuse
 from saberkit.virtual.board import (
@@ -120,7 +121,10 @@ class VirtualBench:
     @property
     def description(self) -> dict[str, Any]:
         """What this bench is, as JSON can hold it. Faults are no part of it."""
-        return self._setup.model_dump(mode="json", by_alias=True)
+        described = self._setup.model_dump(mode="json", by_alias=True)
+        if is_code(self._setup.chip_profile):
+            del described["core"]  # which chooses between our own designs
+        return described
 
     def __enter__(self) -> Self:
         if hasattr(self, "config"):

@@ -32,7 +32,8 @@ def test_dead_dies_count_against_the_yield_and_skipping_them_keeps_the_reason(cl
     reasons = read_record("run").skipped
     assert list(reasons) == ["2", "5"]
     assert all("does not read back" in reason for reason in reasons.values())
-    assert [entry["yield"] for entry in json.loads(cli("report", "run", "--json").out)["yield"]] == [0.6]
+    (found,) = json.loads(cli("report", "run", "--yield-at", "1.2V@100M", "--json").out)["yield"]
+    assert (found["passed"], found["failed"]) == (3, 2)
 
 
 def lose_on_return(lab, chip):

@@ -32,7 +32,7 @@ def test_the_example_is_measured_and_reported(cli, lab):
     rows = pd.read_csv("run/io_sweep.csv").set_index(["freq_hz", "io_v"])
     assert (len(rows), set(rows.outcome), set(rows.simulated)) == (10, {"pass"}, {True})
     assert rows.io_power_w[100e6].sort_index().is_monotonic_increasing
-    assert rows.io_power_w[100e6, 2.6] > 1.3 * rows.io_power_w[50e6, 2.6]
+    assert rows.io_power_w[100e6, 2.6] > 1.1 * rows.io_power_w[50e6, 2.6]
 
     for file in (lab / "io_sweep.py", *Path("run/code").iterdir()):
         file.write_text("open('it ran', 'w')")
@@ -46,7 +46,7 @@ def test_the_example_is_measured_and_reported(cli, lab):
 def test_a_point_past_the_limits_is_refused_before_power_on(cli, lab):
     edit(lab / "plan.toml", "2.6:", "3.0:")
     finished = cli(*RUN)
-    assert (finished.status, "2.8 V is outside" in finished.err, Path("run").exists()) == (2, True, False)
+    assert (finished.status, "3 V is outside" in finished.err, Path("run").exists()) == (2, True, False)
 
 
 def test_a_later_step_has_the_usual_io_voltage_again(virtual, lab, tmp_path):

@@ -94,7 +94,7 @@ def test_it_resumes_with_each_cell_measured_once(cli, run, change):
     assert finished.status == 0, finished.err
     shmoo = load_run(run).shmoo
     assert sorted(shmoo.freq_hz) == list(PLAN.steps[1].freq_hz)
-    assert shmoo.time_s[:2].tolist() == load_run(run).shmoo.time_s.nsmallest(2).tolist()
+    assert shmoo.time_s.is_monotonic_increasing
 
 
 def test_a_persons_own_column_is_kept(cli, run):
@@ -157,7 +157,6 @@ def test_a_baseline_that_no_empty_socket_draws_is_measured_again(cli, run):
 
 
 def test_a_complete_run_that_has_lost_rows_is_reported_with_a_caution(cli, run):
-    whole = cli("resume", run).out
+    assert "lost" not in cli("resume", run).out
     edit(run / "shmoo.csv", lambda table: "".join(table.splitlines(keepends=True)[:-3]))
-    assert "3 rows" not in whole
-    assert "3 rows" in cli("report", run).out
+    assert "shmoo.csv has 10 rows, but the run wrote 13" in cli("report", run).err

@@ -32,7 +32,7 @@ def test_the_example_is_brought_up(cli, lab):
     finished = cli("bringup", *OPTIONS, "--json")
     assert finished.status == 0, finished.out + finished.err
     assert json.loads(finished.out)["cycles"] == {"crc": 1026, "dot": 258}
-    assert "done is stuck low" in cli("bringup", *OPTIONS, "--fault", "stuck-pin:pin=done,level=0").out
+    assert "done is stuck low" in cli("bringup", *OPTIONS, "--fault", "pin-stuck:pin=done,level=0").out
 
 
 def test_the_examples_plan_recovers_the_truth_and_names_no_other_chip(cli, lab):
@@ -108,7 +108,7 @@ def test_a_mistake_in_the_file_is_named(example, old, new, cause):
 
 
 def test_the_guides_chip_with_its_own_link_needs_no_nucleo(virtual, tmp_path, monkeypatch):
-    """The guide's adapter is played by a UART's worth of Python, whose chip is as fast as the virtual die."""
+    """The guide's adapter is played by a few lines of Python, whose chip fails above 300 MHz."""
     guide = (EXAMPLE.parents[1] / "docs" / "adding-a-chip.md").read_text()
     (tmp_path / "uart_chip.py").write_text(re.findall(r"```python\n(.*?)```", guide, re.DOTALL)[-1])
     lab = virtual()
@@ -119,11 +119,10 @@ def test_the_guides_chip_with_its_own_link_needs_no_nucleo(virtual, tmp_path, mo
 
         def write(self, line):
             command, *argument = line.split()
-            too_fast = (bench.clk2.tuned_hz or 0) > 300e6
             if command == b"LOAD":
                 self.data, self.sum = bytes.fromhex(argument[0].decode()), 0
             elif command in (b"RUN", b"STOP"):
-                self.sum = sum(self.data) + bool(too_fast)
+                self.sum = sum(self.data) + ((bench.clk2.tuned_hz or 0) > 300e6)
             self.reply = b"%d\n" % (self.sum if command == b"READ" else 1)
 
         def readline(self):
