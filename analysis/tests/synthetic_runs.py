@@ -21,8 +21,18 @@ LETTERS = {
 }
 
 
-def write_run(folder, rows, steps=(), *, simulated=True, status="complete", temperature_c=25, **metadata):
-    plan = {"name": folder.name, "variant": "saber", "temperature_c": temperature_c, "steps": list(steps)}
+def write_run(
+    folder,
+    rows,
+    steps=(),
+    *,
+    simulated=True,
+    status="complete",
+    temperature_c=25,
+    variant="saber",
+    **metadata,
+):
+    plan = {"name": folder.name, "variant": variant, "temperature_c": temperature_c, "steps": list(steps)}
     with RunWriter.create(folder, simulated=simulated, plan=plan, status=status, **metadata) as run:
         run.append(*rows)
     return folder

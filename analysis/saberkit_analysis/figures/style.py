@@ -132,7 +132,10 @@ def journal_style(
     if width_in is not None:
         own["figure.figsize"] = _size(width_in)
     elif "figure.figsize" in own:
-        _size(own["figure.figsize"][0])
+        width_in, height_in = own["figure.figsize"]
+        _size(width_in)
+        if not 1 <= height_in <= WIDEST_IN:
+            raise InputError(f"a figure must be from 1 to {WIDEST_IN:g} inches high, not {height_in:g}")
     token = TITLES.set(titles)
     try:
         with matplotlib.style.context(["default", _SETTINGS, own, _FIXED]), quiet_fonts():

@@ -83,6 +83,8 @@ def _figures_column(data: pd.DataFrame, ops: list[str], name: str) -> Column:
     heading, unit = _FIGURES[name]
     values = data[[f"{op}_{name}" for op in ops]].astype(float)
     scale, prefix = column_scale(values.max(), unit)
+    if name == "cycles" and values.max().max() >= 10_000:
+        scale, unit = 1000, "thousands"  # in full they would make the table wider than a page
     cells = [
         "/".join(
             figure(value, scale=scale, digits=3)

@@ -1,149 +1,79 @@
-"""A table as LaTeX that fits its column, keeps its footnotes, and compiles whatever its text holds."""
+"""A table as LaTeX that fits its column and keeps its footnotes."""
 
 import math
 import re
-import unicodedata
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterable, Sequence
 
-from saberkit_analysis.wording import NO_VALUE, SUPERSCRIPTS, one_line
+from saberkit_analysis.report.latex_text import OTHER_SCRIPTS, escape, in_latin
+from saberkit_analysis.wording import one_line
 
-_ROWS_ON_A_PAGE = 45
+_LINES_ON_A_PAGE, _FEWEST_LINES = 50, 15
 _FLOATS_IN_A_QUEUE = 8  # LaTeX refuses to hold many unplaced floats
 # In ems of \footnotesize, and for `article`, whose two columns are narrower than any journal's.
 _ONE_COLUMN, _TWO_COLUMNS, _GAP = 26.5, 54.5, 0.72
-_NARROWEST_TEXT, _LONGEST_WORD = 7.0, 14
-_LETTER_WIDTHS = {" .,:;()il'!|": 0.32, "±≥≤%mwMW": 0.85}
-
-_SYMBOLS = (
-    {letter: rf"\{letter}" for letter in "&%$#_{}"}
-    | {mark: f"$^{{\\mathrm{{{letter}}}}}$" for letter, mark in SUPERSCRIPTS.items()}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        '"': "''",
-        "[": "{[}",  # at the start of a row, LaTeX would take it or a star as an option of \\
-        "*": "{*}",
-        "µ": r"$\mu$",
-        "\N{GREEK SMALL LETTER MU}": r"$\mu$",
-        "Ω": r"$\Omega$",
-        "±": r"$\pm$",
-        "≥": r"$\geq$",
-        "≤": r"$\leq$",
-        "\N{MULTIPLICATION SIGN}": r"$\times$",
-        "\N{MINUS SIGN}": "$-$",
-        "°": r"$^\circ$",
-        "²": "$^2$",
-        "†": r"\dag{}",
-        "‡": r"\ddag{}",
-        "…": r"\dots{}",
-        "ß": r"\ss{}",
-        "ø": r"\o{}",
-        "ł": r"\l{}",
-        NO_VALUE: "--",
-    }
-)
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
-# The CJK package's font for each legacy character set.
-_CJK_FAMILIES = {"gb2312": "gbsn", "big5": "bsmi", "euc_jp": "min", "euc_kr": "mj"}
-_OTHER_SCRIPTS = (
-    r"% Letters outside Latin print under XeLaTeX or LuaLaTeX with a font that has them, or under pdfLaTeX",
-    r"% with \usepackage{CJKutf8}. Otherwise their code points print in their place.",
-    r"\ifdefined\saberkittext\else\DeclareRobustCommand{\saberkittext}[3]{\ifdefined\Umathchar#2\else"
-    r"\ifdefined\CJKfamily\ifx\relax#1\relax#3\else\begin{CJK}{UTF8}{#1}#2\end{CJK}\fi\else#3\fi\fi}\fi",
-)
-
-
-def _latin(letter: str) -> str | None:
-    if letter in _SYMBOLS or letter.isascii():
-        return _SYMBOLS.get(letter, letter)
-    base, *accents = list(unicodedata.normalize("NFD", letter))
-    if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
-    return None
-
-
-def _other_script(text: str) -> str:
-    families = (
-        family
-        for codec, family in _CJK_FAMILIES.items()
-        if text.encode(codec, "ignore").decode(codec) == text
-    )
-    codes = r"\allowbreak{}".join(f"{{[}}U+{ord(letter):04X}]" for letter in text)
-    return rf"\saberkittext{{{next(families, '')}}}{{{text}}}{{{codes}}}"
-
-
-def escape(text: str) -> str:
-    """Users' text, to be printed as it is and never obeyed."""
-    runs = groupby(unicodedata.normalize("NFC", one_line(text)), lambda letter: _latin(letter) is not None)
-    return "".join(
-        "".join(_latin(letter) or "" for letter in run) if latin else _other_script("".join(run))
-        for latin, run in runs
-    )
-
-
-def _breakable(text: str) -> str:
-    """Escaped, with leave to break inside a word that is too long for a cell."""
-    pieces = re.split(rf"(\S{{{_LONGEST_WORD}}})(?=\S)", one_line(text))
-    spelled = (
-        r"\allowbreak{}".join(map(escape, piece)) + r"\allowbreak{}" if index % 2 else _spaced(piece)
-        for index, piece in enumerate(pieces)
-    )
-    return "".join(spelled)
-
-
-def _spaced(piece: str) -> str:
-    return " ".join(map(escape, piece.split(" ")))
+_TWO_COLUMNS_TIGHT, _TIGHT_GAP_SAVES = 58.5, 0.22  # the same in \scriptsize, with narrower gaps
+_NARROWEST_TEXT, _CODE_POINT = 9.4, 4.6
+_BETWEEN_FIGURES = re.compile(r"(?<=/)| (?=\()")  # where `1/2/3` and `2 (1 to 3)` may be broken
+_LETTER_WIDTHS = {" .,:;il'!|": 0.3, "()ft": 0.39, "±≥≤%mw": 0.85, "MW": 1.05}
 
 
 def _width(text: str) -> float:
     """In ems, and a little more than in Computer Modern, which is wider than Times."""
 
     def of(letter: str) -> float:
-        if _latin(letter) is None:
-            return 4.6  # as a code point
+        if in_latin(letter) is None:
+            return _CODE_POINT
         usual = 0.72 if letter.isupper() else 0.5
         return next((width for letters, width in _LETTER_WIDTHS.items() if letter in letters), usual)
 
     return sum(map(of, text))
 
 
-def _heading_lines(heading: str, width: float) -> list[str]:
+def _wrap(pieces: Iterable[str], width: float, joint: str = " ") -> list[str]:
     lines = [""]
-    for word in heading.split():
-        if lines[-1] and _width(f"{lines[-1]} {word}") > width:
+    for piece in pieces:
+        if lines[-1] and _width(lines[-1] + joint + piece) > width + 1e-6:
             lines.append("")
-        lines[-1] = f"{lines[-1]} {word}".strip()
+        lines[-1] += joint + piece if lines[-1] else piece
     return lines
 
 
+def _words(text: str, width: float) -> list[str]:
+    """Its words, with any that is wider than `width` cut up."""
+    return [piece for word in one_line(text).split() for piece in _wrap(word, width, "")]
+
+
 class _Column:
+    """Cells are broken into lines here, and not by TeX, so that the table's size is known."""
+
     def __init__(self, heading: str, cells: Sequence[str], numeric: bool) -> None:
         self.heading, self.cells, self.numeric = heading, cells, numeric
-        self.narrowest = max(map(_width, heading.split()), default=0)
-        self.width = max(self.narrowest, *map(_width, set(cells)), 0)
         self.align = "r" if numeric else "l"
+        heading_width = min(max(map(_width, heading.split()), default=0), _NARROWEST_TEXT)
+        self.width = max(heading_width, *map(_width, set(cells)), 0)
+        figures = (piece for cell in set(cells) for piece in _BETWEEN_FIGURES.split(cell))
+        self.narrowest = max(heading_width, *map(_width, figures), 0) if numeric else _NARROWEST_TEXT
+
+    def lines(self, cell: str) -> list[str]:
+        if _width(cell) <= self.width:
+            return [cell]
+        if self.numeric:
+            return _wrap(_BETWEEN_FIGURES.split(cell), self.width, "" if "/" in cell else " ")
+        return _wrap(_words(cell, self.width), self.width)
+
+    def stacked(self, lines: list[str], anchor: str) -> str:
+        text = r" \\ ".join(re.sub(r"^-(?=\d)", "$-$", escape(line)) for line in lines)
+        if len(lines) == 1:
+            return text
+        return rf"\begin{{tabular}}[{anchor}]{{@{{}}{self.align}@{{}}}}{text}\end{{tabular}}"
 
     def head(self) -> str:
-        lines = [escape(line) for line in _heading_lines(self.heading, self.width)]
-        stacked = r" \\ ".join(lines)
-        return (
-            stacked
-            if len(lines) == 1
-            else rf"\begin{{tabular}}[b]{{@{{}}{self.align}@{{}}}}{stacked}\end{{tabular}}"
-        )
+        return self.stacked(_wrap(_words(self.heading, self.width), self.width), "b")
 
-    def body(self) -> list[str]:
-        spelled = {
-            cell: rf"\parbox[t]{{{self.width:.1f}em}}{{\raggedright {_breakable(cell)}\strut}}"
-            if _width(cell) > self.width
-            else re.sub(r"^-(?=\d)", "$-$", escape(cell))
-            for cell in set(self.cells)
-        }
+    def body(self) -> list[tuple[str, int]]:
+        """Each cell, and how many lines it takes."""
+        broken = {cell: self.lines(cell) for cell in set(self.cells)}
+        spelled = {cell: (self.stacked(lines, "t"), len(lines)) for cell, lines in broken.items()}
         return [spelled[cell] for cell in self.cells]
 
 
@@ -152,17 +82,34 @@ def _total(columns: list[_Column]) -> float:
 
 
 def _fit(columns: list[_Column]) -> tuple[list[_Column], list[str]]:
-    """Narrow a table that needs it: a column that says one thing becomes a footnote, and long text wraps."""
+    """Narrow a table that needs it: a column that says one thing becomes a footnote, then text is broken
+    into lines. Figures are broken only if smaller type is not enough."""
     notes = []
     same = [each for each in columns[:-1] if len(each.cells) > 1 and len(set(each.cells)) == 1]
     rest = [each for each in columns if each not in same]
-    if same and any(_total(rest) <= room < _total(columns) for room in (_ONE_COLUMN, _TWO_COLUMNS)):
+    if same and (_total(rest) <= _ONE_COLUMN < _total(columns) or _total(columns) > _TWO_COLUMNS):
         notes.append(f"In every row: {'; '.join(f'{each.heading} {each.cells[0]}' for each in same)}.")
         columns = rest
     for column in sorted((each for each in columns if not each.numeric), key=lambda each: -each.width):
-        spare = column.width - max(column.narrowest, _NARROWEST_TEXT)
-        column.width -= max(min(_total(columns) - _TWO_COLUMNS, spare), 0)
+        column.width -= max(min(_total(columns) - _TWO_COLUMNS, column.width - column.narrowest), 0)
+    if _total(columns) > _TWO_COLUMNS_TIGHT + _TIGHT_GAP_SAVES * (len(columns) - 1):
+        for column in columns:
+            column.width = min(column.width, column.narrowest)
     return columns, notes
+
+
+def _pages(columns: list[_Column], room: int) -> list[list[str]]:
+    """The rows, in runs of at most `room` lines."""
+    pages: list[list[str]] = [[]]
+    used = 0
+    for cells in zip(*(column.body() for column in columns), strict=True):
+        height = max(lines for _, lines in cells)
+        if used and used + height > room:
+            pages.append([])
+            used = 0
+        pages[-1].append(" & ".join(text for text, _ in cells) + r" \\")
+        used += height
+    return pages
 
 
 def latex_table(
@@ -173,28 +120,29 @@ def latex_table(
     A long table is several floats, since `longtable` does not work in two columns.
     """
     fitted, constants = _fit([_Column(*column) for column in columns])
-    kind = "table" if _total(fitted) <= _ONE_COLUMN else "table*"
+    kind, width = ("table", _ONE_COLUMN) if _total(fitted) <= _ONE_COLUMN else ("table*", _TWO_COLUMNS)
+    size, gap = ("scriptsize", "2pt") if _total(fitted) > _TWO_COLUMNS + 1e-6 else ("footnotesize", "3pt")
     head = " & ".join(column.head() for column in fitted) + r" \\"
-    rows = [" & ".join(cells) + r" \\" for cells in zip(*(column.body() for column in fitted), strict=True)]
-    footnotes = [rf"{_breakable(note)}\par" for note in (*constants, *notes)]
-    wraps = any(r"\parbox" in row for row in rows)
-    pages = max(math.ceil(len(rows) / (_ROWS_ON_A_PAGE // (3 if wraps else 1))), 1)
-    size = math.ceil(len(rows) / pages)
+    footnotes = [" ".join(_words(note, _ONE_COLUMN)) for note in (*constants, *notes)]
+    notes_width = min(max(_total(fitted), _ONE_COLUMN) / width, 1)
+    room = _LINES_ON_A_PAGE - sum(math.ceil(_width(note) / (notes_width * width)) for note in footnotes)
+    continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escape(title)}, continued}}"
     lines = []
-    for page in range(pages):
-        continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escape(title)}, continued}}"
+    for page, rows in enumerate(_pages(fitted, max(room, _FEWEST_LINES))):
         lines += [
             *([r"\clearpage"] if page and page % _FLOATS_IN_A_QUEUE == 0 else []),
             rf"\begin{{{kind}}}",
             continued if page else rf"\caption{{{escape(title)}}}\label{{tab:{name}}}",
-            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\centering\{size}\setlength{{\tabcolsep}}{{{gap}}}",
             rf"\sbox0{{\begin{{tabular}}{{@{{}}{''.join(column.align for column in fitted)}@{{}}}}",
-            *(r"\toprule", head, r"\midrule", *rows[page * size : (page + 1) * size], r"\bottomrule"),
+            *(r"\toprule", head, r"\midrule", *rows, r"\bottomrule"),
             r"\end{tabular}}",
             r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
-            r"\usebox0\par\smallskip\raggedright\scriptsize",
-            *footnotes,
+            r"\usebox0\par\smallskip",
+            rf"\parbox{{{notes_width:.2f}\linewidth}}{{\raggedright\scriptsize",
+            *(rf"{escape(note)}\par" for note in footnotes),
+            "}",
             rf"\end{{{kind}}}",
         ]
-    preamble = _OTHER_SCRIPTS if any(r"\saberkittext" in line for line in lines) else ()
+    preamble = OTHER_SCRIPTS if any(r"\saberkittext" in line for line in lines) else ()
     return "\n".join([r"% \usepackage{booktabs,graphicx}", *preamble, *lines, ""])

@@ -50,6 +50,8 @@ def set_column(heading: str, values: pd.Series, unit: str = "") -> Column:
 
 def measured_column(heading: str, values: pd.Series, unit: str, u95: pd.Series | None = None) -> Column:
     scale, prefix = column_scale(values, unit)
+    if unit == "V" and u95 is None:  # to the same place all down the column
+        return Column(f"{heading} (V)", [NO_VALUE if pd.isna(value) else f"{value:.4f}" for value in values])
     spreads = repeat(None) if u95 is None else u95.astype(float)
     cells = [
         figure(value, spread, scale) for value, spread in zip(values.astype(float), spreads, strict=False)
