@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from saberkit import load_chip
 from saberkit.bench import Bench
 from saberkit.errors import BenchError, ChipError, InputError
 from saberkit.experiments import bringup, march
@@ -43,7 +44,7 @@ def having(report, status):
 
 
 def assert_stops(report, name, finding, cause="", status=Status.FAIL):
-    names = list(bringup.CHECKS)
+    names = list(bringup.checklist(load_chip()))
     assert (report.failure.name, report.failure.status) == (name, status)
     assert finding in report.failure.finding
     assert cause in report.failure.cause
@@ -54,7 +55,7 @@ def assert_stops(report, name, finding, cause="", status=Status.FAIL):
 
 def test_a_good_chip_passes_every_check(report):
     found = report()
-    assert having(found, Status.PASS) == list(bringup.CHECKS)
+    assert having(found, Status.PASS) == list(bringup.checklist(load_chip()))
     assert (found.simulated, found.errata, list(found.cycles)) == (
         True,
         set(),
@@ -333,7 +334,7 @@ def test_the_command(cli, tmp_path):
 
 def test_the_command_names_the_cause(cli):
     done = cli("bringup", "--bench", "sim:model", "--fault", "core-short")
-    assert (done.status, done.out.count("not run")) == (1, len(bringup.CHECKS) - 1)
+    assert (done.status, done.out.count("not run")) == (1, len(bringup.checklist(load_chip())) - 1)
     assert "likely cause" in done.out
     done = cli("bringup", "--bench", "sim:model", "--fault", "open-sense-lead", "--json")
     result = json.loads(done.out)
