@@ -22,16 +22,19 @@ _KEYS = {
 }
 _QUIET = {
     "app.normandy.enabled": False,
+    "app.shield.optoutstudies.enabled": False,
     "app.update.enabled": False,
     "browser.safebrowsing.malware.enabled": False,
     "browser.safebrowsing.phishing.enabled": False,
     "datareporting.healthreport.uploadEnabled": False,
     "datareporting.policy.dataSubmissionEnabled": False,
     "extensions.update.enabled": False,
+    "messaging-system.rsexperimentloader.enabled": False,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
     "network.dns.disabled": True,
     "network.proxy.type": 0,
+    "nimbus.rollouts.enabled": False,
     "toolkit.telemetry.enabled": False,
     "toolkit.telemetry.unified": False,
 }

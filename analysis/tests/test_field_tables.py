@@ -91,6 +91,7 @@ def run_import(tmp_path, capsys):
         ),
         ("Op no,Op name,V (V),f (MHz),P/F\n3,Decaps,1,5,P\n", "", "shmoo", [("decaps", "pass", "line 2")]),
         (MARKDOWN + "| 800 mV | 95 MHz |\n| 1.1 V | **402 MHz** |\n", "", "fmax", FMAX),
+        ("Vdd (V),Fmax\nV,MHz\n0.8,95\n1.1,402\n", "", "fmax", FMAX),
         ("Vdd (V),0.8,1.1\nFmax (MHz),95,402\n", "", "fmax", FMAX),
         ("die,Fmax at 0.8 V (MHz),Fmax at 1.1 V (GHz)\nt,95,0.402\n", "", "fmax", FMAX),
         (

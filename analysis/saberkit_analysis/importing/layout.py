@@ -94,8 +94,8 @@ def _header_cells(lines: list[Line], index: int) -> tuple[list[Line], list[str]]
     line, below = lines[index], lines[index + 1 : index + 2]
     cells = [line.cells[0].lstrip("#% ") if len(line.cells[0]) > 1 else line.cells[0], *line.cells[1:]]
     if below and all(map(_is_unit, below[0].cells)):
-        joined = [f"{cell} {below[0].cell(column).strip('-')}".strip() for column, cell in enumerate(cells)]
-        return [line, *below], joined
+        pairs = zip_longest(cells, [unit.strip("-") for unit in below[0].cells[: len(cells)]], fillvalue="")
+        return [line, *below], [a if a.endswith(f"({b})") else f"{a} {b}".strip() for a, b in pairs]
     first = next((column for column, cell in enumerate(cells) if cell), 0)
     if index and first and split_number(cells[first]):
         above = [lines[index - 1].cell(column) for column in range(first)]
