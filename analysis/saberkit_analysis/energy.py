@@ -16,6 +16,18 @@ def cheapest_at_each_voltage(points: pd.DataFrame) -> pd.DataFrame:
     return sort_rows(points.dropna(subset="energy_j").sort_values("energy_j").drop_duplicates(keys), keys)
 
 
+def _at_fmax(points: pd.DataFrame) -> pd.Series:
+    return points.reindex(columns=["fmax_hz"])["fmax_hz"].notna()
+
+
+def operating_points(points: pd.DataFrame, ops: Collection[str]) -> list[pd.DataFrame]:
+    """One die's rows for these operations, split by supply and clock. Operations that each ran at their own
+    Fmax are one point."""
+    own = points[points["op"].isin(list(ops))]
+    clock = own["freq_hz"].mask(_at_fmax(own), np.inf)
+    return [rows.drop_duplicates("op", keep="last") for _, rows in own.groupby([own["vdd_v"], clock])]
+
+
 def like_curves(points: pd.DataFrame) -> dict[float | None, pd.DataFrame]:
     """One die's points for one operation, as the curves against voltage that a line may join.
 
@@ -23,7 +35,7 @@ def like_curves(points: pd.DataFrame) -> dict[float | None, pd.DataFrame]:
     Static energy goes with the clock's period, so a line from a slow point to a fast one would show a
     change that the voltage did not make.
     """
-    at_fmax = points.reindex(columns=["fmax_hz"])["fmax_hz"].notna()
+    at_fmax = _at_fmax(points)
     curves: dict[float | None, pd.DataFrame] = {None: points[at_fmax]}
     for freq_hz in sorted(points.loc[~at_fmax, "freq_hz"].unique()):
         curves[float(freq_hz)] = points[~at_fmax & (points["freq_hz"] == freq_hz)]
@@ -61,7 +73,6 @@ def summed_over(points: pd.DataFrame, ops: Collection[str]) -> pd.DataFrame:
 
     They share their instruments' errors, so their uncertainties add in full.
     """
-    keys, sums = ["vdd_v", "freq_hz"], ["latency_s", "energy_j", "energy_u95_j"]
-    known = points[points["op"].isin(list(ops))].drop_duplicates([*keys, "op"], keep="last")
-    totals = known.groupby(keys)[sums].sum(min_count=len(ops))
-    return totals.dropna(subset=sums[:2]).reset_index()
+    sums = ["latency_s", "energy_j", "energy_u95_j"]
+    totals = [rows[sums].sum(min_count=len(ops)) for rows in operating_points(points, ops)]
+    return pd.DataFrame(totals, columns=sums).dropna(subset=sums[:2])

@@ -1,6 +1,6 @@
 """The STDF export, read back by pystdf, which shares no code with the writer."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pytest
 from pystdf.IO import Parser
@@ -8,7 +8,7 @@ from synthetic_runs import leakage_rows, line, power_rows, write_run
 
 from saberkit_analysis import export_stdf
 from saberkit_base.errors import InputError
-from saberkit_base.rows import LeakageRow, Outcome
+from saberkit_base.rows import LeakageRow, Outcome, Row
 
 
 class Records(list):
@@ -70,6 +70,32 @@ def test_names_that_stdf_cannot_hold_do_not_break_the_file(tmp_path):
     records = Records(export_stdf(write_run(tmp_path, line("P", "µ1") + line("P", "x" * 300, op="芯" * 99))))
     assert {part["PART_ID"] for part in records.of("PRR")} == {r"\xb51", "x" * 255}
     assert records[-1]["kind"] == "MRR"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RailRow(Row):
+    table = "rail"
+
+    io_v: float
+    current_a: float | None = None
+
+
+def test_a_labs_own_table_its_temperatures_and_dead_dies_are_exported_and_the_rest_is_listed(tmp_path):
+    rows = [RailRow(chip="A", vdd_v=1.2, io_v=2.5, current_a=1e-3, temperature_c=each) for each in (25, 85)]
+    write_run(tmp_path, rows, simulated=False, basis="fpga", skipped={"B": "a short"})
+    (tmp_path / "notes.csv").write_text("a,b\n")
+    records = Records(export_stdf(tmp_path))
+    assert [(each["TEST_TXT"], each["RESULT"], each["UNITS"]) for each in records.of("PTR")] == [
+        (f"rail.current_a io_v=2.5 vdd_v=1.2 temperature_c={each}", pytest.approx(1e-3), "A")
+        for each in (25, 85)
+    ]
+    assert [each["TEXT_DAT"] for each in records.of("DTR")] == ["Not exported: notes.csv"]
+    dead = records.of("PRR")[1]
+    assert (dead["PART_FLG"], dead["HARD_BIN"], dead["PART_TXT"]) == (
+        8,
+        2,
+        "FPGA: measured on an FPGA; a short",
+    )
 
 
 def test_only_an_earlier_export_is_overwritten(tmp_path):

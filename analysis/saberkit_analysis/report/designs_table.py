@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from saberkit_analysis.energy import operating_points
 from saberkit_analysis.group import Die
 from saberkit_analysis.published import Paper, Point
 from saberkit_analysis.report.table import Column, Footnotes, Table, column_scale, set_column, text_column
@@ -26,13 +27,15 @@ _NO_SIMULATED_ENERGY = (
 
 def _our_points(study: Study, die: Die, ops: list[str]) -> Iterator[Record]:
     """The die at its fastest point, and at its cheapest."""
-    group, rows = die.group, die.own(die.group.power)
-    rows = rows[rows["op"].isin(ops)].drop_duplicates(["vdd_v", "freq_hz", "op"], keep="last")
-    if rows.empty:
+    group = die.group
+    points = operating_points(die.own(group.power), ops)
+    points = [rows for rows in points if len(rows) == max(map(len, points))]
+    if not points:
         return
-    points = rows.groupby(["freq_hz", "vdd_v"])["energy_j"].agg(["size", "sum"])
-    energies = points.loc[points["size"] == points["size"].max(), "sum"]
-    chosen: list[Any] = [energies.index[-1], *([energies.idxmin()] if energies.any() else [])]
+    fastest = max(points, key=lambda rows: (rows["freq_hz"].min(), rows["vdd_v"].min()))
+    cheapest = min(
+        points, key=lambda rows: (rows["energy_j"].hasnans, rows["energy_j"].sum(), rows is not fastest)
+    )
     remarks = (
         [f"Measured at {celsius(group.temperature_c)}."]
         if group.temperature_c is not None and not group.simulated
@@ -40,8 +43,11 @@ def _our_points(study: Study, die: Die, ops: list[str]) -> Iterator[Record]:
     )
     if set(group.estimated_ops) & set(ops):
         remarks.append("The cycles are a model's estimate, and were not counted.")
-    for freq_hz, vdd_v in dict.fromkeys(chosen):
-        here = rows[(rows["freq_hz"] == freq_hz) & (rows["vdd_v"] == vdd_v)].set_index("op").reindex(ops)
+    for rows in [fastest] if cheapest is fastest else [fastest, cheapest]:
+        here, vdd_v, freq_hz = rows.set_index("op").reindex(ops), rows["vdd_v"].min(), rows["freq_hz"].min()
+        clocks = ["Each operation ran near its own Fmax; the slowest is given."] * (
+            rows["freq_hz"].nunique() > 1
+        )
         if group.simulated:
             here["energy_j"] = float("nan")
         yield {
@@ -54,7 +60,7 @@ def _our_points(study: Study, die: Die, ops: list[str]) -> Iterator[Record]:
             "freq_hz": freq_hz,
             **{f"{op}_{name}": value for name in _FIGURES for op, value in here[name].astype(float).items()},
             "source": here["run"].dropna().iloc[0],
-            "note": " ".join(remarks),
+            "note": " ".join([*remarks, *clocks]),
             "energy_note": _NO_SIMULATED_ENERGY if group.simulated else "",
             "simulated": group.simulated,
         }
