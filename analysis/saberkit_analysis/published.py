@@ -109,7 +109,7 @@ class Leakage(_Record):
 
 class Paper(_Record):
     key: str = ""
-    label: str
+    label: str = Field(min_length=1)
     citation: str = ""
     silicon: bool
     note: str = ""
