@@ -76,7 +76,12 @@ class RangingAmmeter:
             current_a, used = self.sample_current(), finer
             if abs(current_a) >= used.full_scale_a:
                 raise self._link.error("saw the current rise while it was being read")
-        return self._resolved(current_a)
+        # A ringing output, or a current that is still settling, shows only against another reading.
+        again_a = self.sample_current()
+        if abs(again_a - current_a) > max(_FINE_ENOUGH * abs(current_a), self._error_a(current_a)):
+            shown = " and then ".join(format_quantity(a, "A", 3) for a in (current_a, again_a))
+            raise self._link.error(f"reads {shown}: the current is not steady")
+        return self._resolved(again_a)
 
     def _finest_for(self, most_a: float, used: CurrentRange) -> CurrentRange:
         usable = [

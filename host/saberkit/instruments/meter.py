@@ -34,10 +34,17 @@ class SeriesMeter(ABC):
         self.ranges = ranges
         self.fixed_range: CurrentRange | None = None
         self._configured = False
+        self._kept: dict[str, Setting] = {}
 
     @abstractmethod
     def configure(self, full_scale_a: float) -> None:
         """Measure direct current, one plain reading at a time. Called before the first range is set."""
+
+    def keep(self, *settings: Setting) -> None:
+        """Make these settings, and check at every change of range that they still hold."""
+        for setting in settings:
+            self.link.apply(setting)
+            self._kept[setting.query] = setting
 
     def select_range(self, chosen: CurrentRange) -> None:
         scale_a, self.fixed_range = chosen.full_scale_a, None
@@ -46,6 +53,10 @@ class SeriesMeter(ABC):
             self._configured = True
         self.link.apply(Setting.of(self.range_header, scale_a, tolerance=scale_a * 0.01))
         self.fixed_range = chosen
+        self._configured = False  # until all holds, so that a second try sets the meter up anew
+        for setting in self._kept.values():
+            self.link.confirm(setting)
+        self._configured = True
 
     def read_current(self) -> float:
         used = self.fixed_range or self.ranges[-1]

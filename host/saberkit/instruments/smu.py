@@ -35,6 +35,7 @@ class SmuChannel(SupplyChannel):
         super().__init__(link, number, spec)
         self._limit_a = 0.0
         self._on_upper_range = False
+        self._modes: list[Setting] = []  # what could change a reading's meaning behind the kit's back
 
     @abstractmethod
     def source(self, setup: SupplySetup, range_v: float) -> list[Setting]:
@@ -63,7 +64,9 @@ class SmuChannel(SupplyChannel):
         lower_v, upper_v = self.SOURCE_RANGES_V
         self._on_upper_range = setup.over_voltage_v > lower_v
         range_v = upper_v if self._on_upper_range else lower_v
-        return [*self.source(setup, range_v), *self._range_settings(self.ranges[-1])]
+        source = self.source(setup, range_v)
+        self._modes = [setting for setting in source if setting.query != self.voltage(0.0).query]
+        return [*source, *self._range_settings(self.ranges[-1])]
 
     @property
     def voltage_accuracy(self) -> Accuracy:
@@ -81,6 +84,8 @@ class SmuChannel(SupplyChannel):
     def select_range(self, chosen: CurrentRange) -> None:
         self._require_configured()
         self._apply(self._range_settings(chosen))
+        for setting in self._modes:
+            self.link.confirm(setting)
 
     def reset_keeping(self, header: str) -> None:
         """Clear whatever filter, offset or sweep was left on, but keep one choice of the operator's."""

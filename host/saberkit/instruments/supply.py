@@ -110,7 +110,7 @@ class SupplyChannel(Output):
         setting = self.voltage(voltage_v)
         before = self._in_force[setting.query]
         strays = [found for found in self._apply([setting]) if not before.holds(found)]
-        if strays and self._switch == self.output(True):
+        if strays and self._switch and self._switch.value:
             # The right voltage is back, but the die was stressed or may have lost its memory.
             raise self.link.error(
                 f"was set to {strays[0]} V for a moment with its output on: "

@@ -16,7 +16,7 @@ class _Meter(SeriesMeter):
     def configure(self, full_scale_a: float) -> None:
         # One reading at each trigger. It comes up measuring continuously, and then refuses `:READ?`.
         self.link.send(":CONF:CURR:DC")
-        for setting in (
+        self.keep(
             Setting.of(":SENS:FUNC", '"CURR:DC"'),
             Setting.of(":INIT:CONT", False),
             # The reply keeps a comma for each element that is left out.
@@ -25,8 +25,7 @@ class _Meter(SeriesMeter):
             Setting.of(":SENS:CURR:DC:REF:STAT", False),
             Setting.of(":SENS:CURR:DC:AVER:STAT", False),
             Setting.of(":CALC:STAT", False),
-        ):
-            self.link.apply(setting)
+        )
 
 
 class Keithley2000(Driver):

@@ -116,12 +116,14 @@ class _Channel(SmuChannel):
         return self.link.ask_twice(f"print({self._smu}.source.compliance)", _truth)
 
     def read_voltage(self) -> float:
-        return self.measure_volts(f"reading = {self._smu}.measure.v() print(reading)", again="print(reading)")
+        return self.measure_volts(self._reading("v"), again="print(reading)")
 
     def read_current(self) -> float:
-        return self.measure_amperes(
-            f"reading = {self._smu}.measure.i() print(reading)", again="print(reading)"
-        )
+        return self.measure_amperes(self._reading("i"), again="print(reading)")
+
+    def _reading(self, quantity: str) -> str:
+        """Lua takes a damaged name for a new variable, and would then print the reading before."""
+        return f"reading = nil reading = {self._smu}.measure.{quantity}() print(reading)"
 
 
 class _Channel6V(_Channel):

@@ -16,7 +16,7 @@ class _Meter(SeriesMeter):
     fetch_query = ":FETC?"
 
     def configure(self, full_scale_a: float) -> None:
-        for setting in (
+        self.keep(
             # Asking for a setting of another function gets no reply, so the function comes first.
             Setting.of(":SENS:FUNC", '"CURR:DC"'),
             Setting.of(":SENS:CURR:NPLC", self.NPLC),
@@ -24,8 +24,7 @@ class _Meter(SeriesMeter):
             Setting.of(":CALC:CURR:MATH:STAT", False),
             Setting.of(":SENS:CURR:AVER", False),
             Setting.of(":SENS:COUN", 1.0),
-        ):
-            self.link.apply(setting)
+        )
 
 
 class KeithleyDmm6500(Driver):

@@ -21,16 +21,18 @@ RANGES_34410A = (
 class _Meter(KeysightMeter):
     # The 34401A needs the `DC` that later models let one leave out.
     range_header = ":SENS:CURR:DC:RANG"
+    # Its `READ?` stores nothing that could be fetched again.
+    read_query = ":INIT;:FETC?"
 
     def configure(self, full_scale_a: float) -> None:
         super().configure(full_scale_a)
-        self.link.apply(Setting.of(":CALC:STAT", False))
+        self.keep(Setting.of(":CALC:STAT", False))
 
 
 class _Meter34410A(_Meter):
     def configure(self, full_scale_a: float) -> None:
         super().configure(full_scale_a)
-        self.link.apply(Setting.of(":SENS:CURR:NULL:STAT", False))
+        self.keep(Setting.of(":SENS:CURR:NULL:STAT", False))
 
 
 class Keysight34401A(Driver):

@@ -23,22 +23,20 @@ RANGES_34460A = tuple(replace(r, accuracy=Accuracy(r.accuracy.gain * 1.8, r.accu
 
 
 class KeysightMeter(SeriesMeter):
-    # On a 34401A, `READ?` stores nothing that could be fetched again.
-    read_query = ":INIT;:FETC?"
     fetch_query = ":FETC?"
 
     def configure(self, full_scale_a: float) -> None:
         # This resets the other measurement settings, so it comes first.
         self.link.send(f"CONF:CURR:DC {format_value(full_scale_a)}")
-        self.link.apply(Setting(':SENS:FUNC "CURR:DC"', ":SENS:FUNC?", "CURR"))
-        self.link.apply(Setting.of(":SENS:CURR:DC:NPLC", self.NPLC))
+        self.keep(Setting(':SENS:FUNC "CURR:DC"', ":SENS:FUNC?", "CURR"))
+        self.keep(Setting.of(":SENS:CURR:DC:NPLC", self.NPLC))
 
 
 class _Truevolt(KeysightMeter):
     def configure(self, full_scale_a: float) -> None:
         super().configure(full_scale_a)
-        self.link.apply(Setting.of(":SENS:CURR:NULL:STAT", False))
-        self.link.apply(Setting.of(":CALC:SCAL:STAT", False))
+        self.keep(Setting.of(":SENS:CURR:NULL:STAT", False))
+        self.keep(Setting.of(":CALC:SCAL:STAT", False))
 
 
 class _UnbrokenMeter(_Truevolt):
@@ -46,7 +44,7 @@ class _UnbrokenMeter(_Truevolt):
 
     def configure(self, full_scale_a: float) -> None:
         super().configure(full_scale_a)
-        self.link.apply(Setting.of(":SENS:CURR:SWIT:MODE", "CONT"))
+        self.keep(Setting.of(":SENS:CURR:SWIT:MODE", "CONT"))
 
 
 class Keysight3446x(Driver):
