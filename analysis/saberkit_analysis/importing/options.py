@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from saberkit_analysis.importing.headings import ROLE_NAMES, ROLES, VALUE_ROLES, read_heading
+from saberkit_analysis.importing.headings import ROLE_NAMES, ROLES, UNITS, VALUE_ROLES, read_heading
 from saberkit_base.errors import InputError
 from saberkit_base.shell import command_line
 
@@ -68,6 +68,10 @@ class ImportOptions:
         if heading.unit != unit or not heading.named or not heading.scale:
             raise InputError(f"--{UNIT_FLAGS[unit]}-unit must be {unit} with any SI prefix, not {text!r}")
         return heading.scale
+
+    def exponent(self, role: str) -> int | None:
+        """The power of ten that a `--ROLE-unit` flag gives, if there is one."""
+        return scale.adjusted() if (scale := self.scale(UNITS[role])) else None
 
     def told(self) -> list[tuple[str, str]]:
         """The role and the heading of each `--column`."""
