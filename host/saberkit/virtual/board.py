@@ -8,6 +8,7 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from saberkit.bench.clock_path import REVISION_A, REVISION_B
 from saberkit.pins import RST
 from saberkit.tester.protocol import Analog, ClockSource, Trip
 from saberkit.virtual.abuse import Abuse, AbuseKind
@@ -26,7 +27,7 @@ IO_RAIL = RailDesign("io", series_ohm=0.15, capacitance_f=2e-6, leakage_siemens=
 LEAD_TOLERANCE_OHM = 0.03
 CLOCK_DBM = 10.0
 MAX_CLOCK_DBM = 12.0
-_MIN_CLOCK_DBM = 7.0
+_TYPICAL_MARGIN_DB = 2.5  # the virtual package passes a clock this much weaker than the worst one needs
 
 COLDEST_C, HOTTEST_C = -55, 150
 
@@ -87,6 +88,7 @@ class Board:
         self.core = BoardRail(core_design, timeline, faults, self._core_load, self.update)
         self.io = BoardRail(IO_RAIL, timeline, faults, self._io_load, self.update)
         self.monitors = Monitors(revision == "b", seed)
+        self._clock_path = REVISION_B if revision == "b" else REVISION_A
         self.sma = _Sma(self.update)
         self._failures = Failures(faults, seed)
         self._inserted: Die | None = None
@@ -219,7 +221,8 @@ class Board:
 
     def _offered_hz(self) -> float:
         if self._source is ClockSource.GENERATOR:
-            return self.sma.freq_hz if self.sma.on and self.sma.level_dbm >= _MIN_CLOCK_DBM else 0.0
+            weakest_dbm = self._clock_path.lowest_dbm(self.io.pin_v) - _TYPICAL_MARGIN_DB
+            return self.sma.freq_hz if self.sma.on and self.sma.level_dbm >= weakest_dbm else 0.0
         return self._mcu_hz if self._source is ClockSource.MCU else 0.0
 
     def _timing_defects(self, die: Die, operation: Operation) -> RunDefects:
@@ -288,13 +291,14 @@ class Board:
         powered = core_up and io.source.on and io.pin_v > _PADS_WORK_V
         io_offered = io.source.on and io.source.voltage_v > _DIODE_V
         io_up = io.pin_v > _DIODE_V or (io_offered and (io.locked_out or not core.source.on))
+        most_dbm = min(MAX_CLOCK_DBM, self._clock_path.highest_dbm(io.pin_v)) if powered else MAX_CLOCK_DBM
         happening = {
             AbuseKind.CORE_OVER_VOLTAGE: core.peak_v > die.silicon.absolute_max_v,
             AbuseKind.IO_OVER_VOLTAGE: io.peak_v > _MAX_IO_V,
             AbuseKind.IO_WITHOUT_CORE: io_up and not core_up,
             AbuseKind.PINS_UNPOWERED: self._pins_enabled and not powered,
             AbuseKind.CLOCK_UNPOWERED: self.sma.on and not powered,
-            AbuseKind.CLOCK_OVERDRIVE: self.sma.on and self.sma.level_dbm > MAX_CLOCK_DBM + _LEVEL_ERROR_DB,
+            AbuseKind.CLOCK_OVERDRIVE: self.sma.on and self.sma.level_dbm > most_dbm + _LEVEL_ERROR_DB,
         }
         return {kind for kind in happening if happening[kind]}
 
