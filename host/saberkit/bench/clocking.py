@@ -1,9 +1,12 @@
 """The chip's core clock, clk2: from the generator if the bench has one, else from the tester.
 
+The tester also makes the clocks of 10 MHz and under, where a sine's edges are too slow for the board.
+
 On the test board a switch chooses between the two, or parks the chip's input low. A chip with a link of its
 own has no such switch: the generator drives it directly, and parking is RF off.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import cast
@@ -17,9 +20,10 @@ from saberkit.bench.rails import Changed, RailFault
 from saberkit.clock import Clock
 from saberkit.errors import BenchError, InputError
 from saberkit.tester import ClockSource
-from saberkit.tester.protocol import MAX_MCU_CLK2_HZ
+from saberkit.tester.protocol import MAX_MCU_CLK2_HZ, MIN_CLOCK_HZ
 from saberkit_base.units import format_quantity
 
+_PROBE_OVER_SAFE = 1.05
 _LEVEL_STEP_DB = 0.1
 _LEVEL_ROUNDING_DB = 0.02
 
@@ -57,6 +61,19 @@ class CoreClock:
     def tester_hz(self) -> float:
         """The safe frequency, or as much of it as the MCU can give."""
         return min(self._config.chip.safe_freq_hz, MAX_MCU_CLK2_HZ)
+
+    @property
+    def probe_hz(self) -> float:
+        """A safe frequency that comes from the generator, if there is one, and so tests it and its cable."""
+        if not self._prefers_tester(self.safe_hz):
+            return self.safe_hz
+        return min(self.safe_hz * _PROBE_OVER_SAFE, self._config.limits.clock_max_hz)
+
+    def tolerance(self, freq_hz: float) -> float:
+        """The relative error of the clock that `tune` gives at this frequency."""
+        if self._config.generator is None or self._tester_stands_in(freq_hz):
+            return self._devices.tester.greeting.timebase_tolerance
+        return self._devices.generator.frequency_accuracy.limit(freq_hz) / freq_hz
 
     @property
     def _generator_hz(self) -> float | None:
@@ -97,6 +114,8 @@ class CoreClock:
         """Refuse a frequency that this bench cannot give. Only for use before power-on."""
         self._config.limits.check_freq(freq_hz)
         wanted = format_quantity(freq_hz, "Hz", 9)
+        if self._tester_stands_in(freq_hz):
+            return
         if self._config.generator:
             low, high = self._devices.generator.frequency_range_hz
             if not low <= freq_hz <= high:
@@ -139,7 +158,11 @@ class CoreClock:
 
     def for_access(self, run_hz: float) -> None:
         """Set the frequency for loading and reading around a run at `run_hz`."""
-        self._tune(min(run_hz, self.safe_hz))
+        freq_hz = min(run_hz, self.safe_hz)
+        if self._prefers_tester(freq_hz):  # here any frequency below will do
+            self.from_tester(freq_hz)
+        else:
+            self._tune(freq_hz)
 
     def tune(self, freq_hz: float) -> None:
         self._tune(freq_hz)
@@ -151,7 +174,7 @@ class CoreClock:
 
     def _tune(self, freq_hz: float) -> None:
         self._config.limits.check_freq(freq_hz)
-        if self._config.generator is None:
+        if self._config.generator is None or self._tester_stands_in(freq_hz):
             self._require_source()
             self.from_tester(freq_hz)
             return
@@ -167,6 +190,16 @@ class CoreClock:
                 self._wait(generator.settling_s)
             # The tester stretches its phases to suit the slowest clock at which memory is reached.
             self._select(ClockSource.GENERATOR, min(freq_hz, self.safe_hz))
+
+    def _prefers_tester(self, freq_hz: float) -> bool:
+        has_both = self._config.generator and not self._devices.has_own_link
+        return bool(has_both and self._rules.clock_path and MIN_CLOCK_HZ <= freq_hz <= LOWEST_SINE_HZ)
+
+    def _tester_stands_in(self, freq_hz: float) -> bool:
+        """A run's frequency is recorded as it was asked for, so the tester must make exactly that."""
+        if not self._prefers_tester(freq_hz):
+            return False
+        return math.isclose(self._devices.tester.nearest_clk2_hz(freq_hz), freq_hz, rel_tol=1e-6)
 
     @property
     def _io_v(self) -> float | None:
@@ -190,12 +223,12 @@ class CoreClock:
             )
 
     def _warn_if_slow(self, freq_hz: float) -> None:
-        if self._rules.clock_path and freq_hz < LOWEST_SINE_HZ:
+        if self._rules.clock_path and freq_hz <= LOWEST_SINE_HZ:
             self._warn_once(
                 "slow",
                 f"the board may not pass the generator's sine at {format_quantity(freq_hz, 'Hz')}: under "
                 f"{format_quantity(LOWEST_SINE_HZ, 'Hz')} its edges are too slow, so a failure may not be "
-                "the chip's. A bench file without [generator] uses the tester's square wave",
+                "the chip's. The tester's square wave takes its place at 160 MHz over any whole number",
             )
 
     def _warn_once(self, topic: str, message: str) -> None:

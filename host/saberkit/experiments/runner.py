@@ -101,7 +101,7 @@ def _check(bench: Bench, plan: Plan) -> None:
         step.check_instruments(bench)
     if bench.config.generator and any(step.runs_operations for step in plan.steps):
         try:
-            bench.clk2.check(bench.clk2.safe_hz)
+            bench.clk2.check(bench.clk2.probe_hz)
         except InputError as error:
             raise InputError(f"chip.safe_freq_hz: {error}") from None
     if not any(section.manual for section in bench.config.instruments.values()):

@@ -64,7 +64,7 @@ class Specimen:
         return self._cycles[op]
 
     def _check_generator(self, op: str, cycles: int) -> None:
-        freq_hz = self._bench.clk2.safe_hz
+        freq_hz = self._bench.clk2.probe_hz
         result = attempt(self._bench, self.chip.job(op, 1), freq_hz, cycles=cycles)
         if _failed(result):
             raise BenchError(
@@ -108,12 +108,12 @@ class Specimen:
     def rule_out_bench(self, op: str, vdd_v: float, freq_hz: float) -> None:
         """After a failure, `op` must still pass on a slow clock, at that voltage or at the nominal."""
         bench, nominal_v = self._bench, self._bench.config.chip.nominal_v
-        slow_hz = min(freq_hz, bench.clk2.safe_hz)
+        slow_hz = min(freq_hz, bench.clk2.probe_hz)
         if (op, vdd_v, slow_hz) in self._failed_controls or self._control(op, vdd_v, slow_hz):
             return
         bench.confirm_power()
         io_was_moved = restore_io(bench)
-        if not self._control(op, nominal_v, bench.clk2.safe_hz):
+        if not self._control(op, nominal_v, bench.clk2.probe_hz):
             raise BenchError(
                 f"{op} no longer passes at {nominal_v:g} V with a slow clock, so a wire or a cable has come "
                 f"off, or chip {self._name} has died; try `saberkit bringup`"

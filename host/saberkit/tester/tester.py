@@ -1,5 +1,6 @@
 """The chip, as the host reaches it through the Nucleo."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from saberkit.tester.store import JobStore, job_image
 from saberkit.tester.witness import Witness, from_sums
 
 _MAX_GENERATOR_HZ = 4_000_000_000
+_TIMER_COUNTS = 1 << 16
 
 
 class Tester:
@@ -149,6 +151,12 @@ class Tester:
         (period_ticks,) = self._session.call(Command.SET_CLK2, source, whole_hz)
         self._clk2 = (source, whole_hz)
         return 1 / self._seconds(period_ticks) if source is ClockSource.MCU else float(whole_hz)
+
+    def nearest_clk2_hz(self, hz: float) -> float:
+        """What `set_clk2` would make of `hz` on the MCU's timer, without asking the tester."""
+        ticks = math.ceil(self.greeting.timebase_hz / round(hz))
+        prescaler = math.ceil(ticks / _TIMER_COUNTS)
+        return 1 / self._seconds(math.ceil(ticks / prescaler) * prescaler)
 
     def reset(self) -> None:
         """Ends any loop, and holds the chip in reset. Its memory is kept."""

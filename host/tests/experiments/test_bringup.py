@@ -253,7 +253,7 @@ def test_a_bench_file_that_names_another_chip(report):
 
 
 def test_a_generator_that_runs_slow(report):
-    assert_stops(report("slow-clock"), "generator", "timed at 9.5", "reference", Status.BENCH_FAULT)
+    assert_stops(report("slow-clock"), "generator", "timed at 9.97", "reference", Status.BENCH_FAULT)
 
 
 def test_a_generator_that_does_not_reach_the_chip(report):

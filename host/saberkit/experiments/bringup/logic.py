@@ -45,7 +45,7 @@ def check_operation(trial: Trial, op: str) -> str:
 
 def check_generator(trial: Trial) -> str:
     """The MCU times the longest operation, whose cycles it has counted, on the generator's clock."""
-    bench, freq_hz = trial.bench, trial.bench.config.chip.safe_freq_hz
+    bench, freq_hz = trial.bench, trial.bench.clk2.probe_hz
     if bench.config.generator is None:
         raise Skipped("the bench has no generator, so the tester makes clk2")
     op, setting = max(trial.cycles, key=trial.cycles.__getitem__), format_quantity(freq_hz, "Hz", 9)

@@ -40,7 +40,7 @@ class Power(Measurement[PowerRow]):
         core, io = specimen.read_looping(point.op, point.vdd_v, freq_hz)
         cycles = specimen.cycles(point.op)
         clock = check_clock(bench, freq_hz, cycles, single.duration_s)
-        latency = Figure.within(cycles / freq_hz, cycles / freq_hz * _clock_tolerance(bench, freq_hz))
+        latency = Figure.within(cycles / freq_hz, cycles / freq_hz * bench.clk2.tolerance(freq_hz))
         # Without remote sense the pins are lower under load than they were for the static reading.
         sag = _STATIC_POWER_EXPONENT * abs(1 - core.pin_v.value / static.pin_v.value)
         static_w = static.power_w * Figure.within(1, sag) - Figure.within(0, _BOARD_LEAKAGE_A * point.vdd_v)
@@ -67,9 +67,3 @@ class Power(Measurement[PowerRow]):
         if io.resolved:
             row = replace(row, io_power_w=io.power_w.value, io_power_u95_w=io.power_w.u95)
         return row
-
-
-def _clock_tolerance(bench: Bench, freq_hz: float) -> float:
-    if bench.config.generator is None:
-        return bench.tester.greeting.timebase_tolerance
-    return bench.devices.generator.frequency_accuracy.limit(freq_hz) / freq_hz
