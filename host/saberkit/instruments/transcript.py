@@ -24,7 +24,7 @@ def format_line(label: str, mark: str, text: str) -> str:
 
 def parse_line(line: str) -> Line | None:
     """None for a line that is no part of a conversation, such as a warning."""
-    match = _LINE.fullmatch(line)
+    match = _LINE.fullmatch(line.rstrip())
     if match is None:
         return None
     escaped = (match[3] or "").encode("ascii", "backslashreplace")

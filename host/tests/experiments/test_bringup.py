@@ -127,7 +127,7 @@ def test_an_empty_socket_is_left_discharged(virtual):
     with virtual(faults=["empty-socket"]).open() as bench:
         bring_up(bench)
         levels = [line for line in bench.transcript.lines if line.startswith("core supply > :SOUR:VOLT ")]
-    assert levels[-2:] == ["core supply > :SOUR:VOLT 1.2", "core supply > :SOUR:VOLT 0"]
+    assert levels[-2:] == ["core supply > :SOUR:VOLT 1.200000", "core supply > :SOUR:VOLT 0.000000"]
 
 
 def test_an_empty_socket_behind_a_coarse_supply(report):
