@@ -21,13 +21,11 @@ from saberkit.usercode import is_code
 from saberkit.virtual import backends
 from saberkit.virtual.abuse import Abuse
 from saberkit.virtual.board import (
-    CLOCK_DBM,
     COLDEST_C,
     CORE_RAIL,
     HOTTEST_C,
     IO_RAIL,
     LEAD_TOLERANCE_OHM,
-    MAX_CLOCK_DBM,
     Board,
 )
 from saberkit.virtual.catalogue import faults_for
@@ -43,6 +41,7 @@ from saberkit.virtual.server import HOST, Server
 from saberkit.virtual.setup import Instruments, Setup
 from saberkit.virtual.silicon import BUILT_IN, Die, SiliconProfile
 from saberkit.virtual.silicon.die import BEST_CHIP
+from saberkit.virtual.sma import CLOCK_DBM, MAX_CLOCK_DBM
 from saberkit.virtual.standins import SimulatedClock, VirtualAttendant
 from saberkit.virtual.timeline import Timeline
 from saberkit.virtual.wiring import SourceState

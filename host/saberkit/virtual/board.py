@@ -5,13 +5,11 @@ after anything changes.
 """
 
 import random
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from saberkit.bench.clock_path import REVISION_A, REVISION_B
 from saberkit.pins import RST
 from saberkit.tester.protocol import Analog, ClockSource, Trip
-from saberkit.virtual.abuse import Abuse, AbuseKind
 from saberkit.virtual.failures import Failures
 from saberkit.virtual.faults import FaultSet
 from saberkit.virtual.logic import LOOP_PINS, Conditions, Logic, MemoryDefects, RunDefects, Wiring
@@ -20,24 +18,17 @@ from saberkit.virtual.operations import ACCESS, IDLE, Operation
 from saberkit.virtual.rail import BoardRail, Load, RailDesign
 from saberkit.virtual.retention import Forgetting
 from saberkit.virtual.silicon.die import STALLED_V, Die
+from saberkit.virtual.sma import Sma
 from saberkit.virtual.timeline import Timeline
+from saberkit.virtual.watch import PADS_WORK_V, AbuseWatch
 
 CORE_RAIL = RailDesign("core", series_ohm=0.15, capacitance_f=11e-6, leakage_siemens=0.04e-6, cut_off_v=1.52)
 IO_RAIL = RailDesign("io", series_ohm=0.15, capacitance_f=2e-6, leakage_siemens=45e-6, cut_off_v=2.9)
 LEAD_TOLERANCE_OHM = 0.03
-CLOCK_DBM = 10.0
-MAX_CLOCK_DBM = 12.0
-_TYPICAL_MARGIN_DB = 2.5  # the virtual package passes a clock this much weaker than the worst one needs
 
 COLDEST_C, HOTTEST_C = -55, 150
 
-_MAX_IO_V = 2.8
-_CHARGED_V = 0.3  # a rail below this is as good as off
-_DIODE_V = 0.6  # an I/O rail above this can feed the core through the pads
-_PADS_WORK_V = 1.6
 _INTERLOCK_V = 0.35  # with the core below this, the board keeps the I/O rail from the socket
-_TRANSLATORS_OFF_V = 0.1  # on an I/O rail below this they drive nothing, and the clock switch parks
-_LEVEL_ERROR_DB = 0.5  # a generator's own, which the margin of the limit covers
 
 _PAD_LEAKAGE_SIEMENS = 1e-6
 _PULL_SIEMENS = 1e-4
@@ -53,19 +44,6 @@ class _Run:
     defects: RunDefects
 
 
-class _Sma:
-    """The clock connector."""
-
-    def __init__(self, changing: Callable[[], None]) -> None:
-        self._changing = changing
-        self.on, self.freq_hz, self.level_dbm = False, 0.0, 0.0
-
-    def drive(self, on: bool, freq_hz: float, level_dbm: float) -> None:
-        self._changing()
-        self.on, self.freq_hz, self.level_dbm = on, freq_hz, level_dbm
-        self._changing()
-
-
 class Board:
     logic: Logic  # set by whoever builds the bench, since the logic needs the board too
 
@@ -79,8 +57,6 @@ class Board:
     ) -> None:
         self.timeline = timeline
         self.faults = faults
-        self.abuses: list[Abuse] = []
-        self.near_misses: list[Abuse] = []
         self.temperature_c = 25.0
         self._random = random.Random(f"board {seed}")
         lead_ohm = CORE_RAIL.series_ohm + LEAD_TOLERANCE_OHM * self._random.uniform(-1, 1)
@@ -88,8 +64,9 @@ class Board:
         self.core = BoardRail(core_design, timeline, faults, self._core_load, self.update)
         self.io = BoardRail(IO_RAIL, timeline, faults, self._io_load, self.update)
         self.monitors = Monitors(revision == "b", seed)
-        self._clock_path = REVISION_B if revision == "b" else REVISION_A
-        self.sma = _Sma(self.update)
+        self.sma = Sma(REVISION_B if revision == "b" else REVISION_A, self.update)
+        self._watch = AbuseWatch(self.core, self.io, self.sma, timeline.now)
+        self.abuses, self.near_misses = self._watch.abuses, self._watch.near_misses
         self._failures = Failures(faults, seed)
         self._inserted: Die | None = None
         self._pins_enabled = False
@@ -97,8 +74,6 @@ class Board:
         self._conditions = Conditions()
         self._settled_for: tuple[object, ...] = ()
         self._forgetting, self._held_until_s = Forgetting(), timeline.now()
-        self._mistakes: set[AbuseKind] = set()
-        self._harms: set[AbuseKind] = set()  # those of them that reach the die
         self._run: _Run | None = None
         self._upset_at_writes: int | None = None
 
@@ -108,9 +83,8 @@ class Board:
 
     def insert(self, die: Die | None) -> None:
         self.update()
-        live = any(rail.source.on or rail.pin_v > _CHARGED_V for rail in (self.core, self.io))
-        if live or self.sma.on or self._pins_enabled:
-            self._record(self.abuses, AbuseKind.SWAP_POWERED, die or self._inserted)
+        if moved := die or self._inserted:
+            self._watch.check_swap(moved, self._pins_enabled)
         self._inserted = die
         self._forgetting.forget_all()
         self.update()
@@ -174,7 +148,7 @@ class Board:
 
     def _update(self) -> None:
         self._update_rails()
-        self._watch()
+        self._watch.check(self.die, self._pins_enabled, not self.faults.holds("no-interlock"))
         self._age_memory()
         if self.die and self._forgetting.wakes(self.core.pin_v):
             self._upset_at_writes = None
@@ -212,7 +186,7 @@ class Board:
     def _present_conditions(self) -> Conditions:
         die = self.die
         awake = die is not None and not die.dead and self.core.pin_v > STALLED_V
-        connected = awake and self._pins_enabled and self.io.pin_v > _PADS_WORK_V
+        connected = awake and self._pins_enabled and self.io.pin_v > PADS_WORK_V
         wired = not self.faults.holds("no-clock")
         clk2_hz = self._offered_hz() if connected and wired else 0.0
         garbled = bool(die and clk2_hz and clk2_hz > die.fmax_hz(ACCESS, self.core.pin_v))
@@ -221,8 +195,7 @@ class Board:
 
     def _offered_hz(self) -> float:
         if self._source is ClockSource.GENERATOR:
-            weakest_dbm = self._clock_path.lowest_dbm(self.io.pin_v) - _TYPICAL_MARGIN_DB
-            return self.sma.freq_hz if self.sma.on and self.sma.level_dbm >= weakest_dbm else 0.0
+            return self.sma.passed_hz(self.io.pin_v)
         return self._mcu_hz if self._source is ClockSource.MCU else 0.0
 
     def _timing_defects(self, die: Die, operation: Operation) -> RunDefects:
@@ -233,10 +206,8 @@ class Board:
 
     def _review(self, die: Die, run: _Run) -> None:
         """The voltage may have fallen under a loop."""
-        band = 1 + die.silicon.speed.intermittent_share
-        if not run.defects.hangs and self._conditions.clk2_hz > band * die.fmax_hz(
-            run.operation.name, self.core.pin_v
-        ):
+        always_fails_hz = die.fmax_hz(run.operation.name, self.core.pin_v, error_rate=1)
+        if not run.defects.hangs and self._conditions.clk2_hz > always_fails_hz:
             worse = self._timing_defects(die, run.operation)
             run.defects = replace(run.defects, hangs=worse.hangs, damage=run.defects.damage or worse.damage)
             self.logic.set_run_defects(run.defects)
@@ -260,10 +231,8 @@ class Board:
         die = self.die
         if die is None:
             return Load()
-        siemens = (
-            _MID_RAIL_CORE_SIEMENS * self._mid_rail()
-            + self._extra_a("high-leakage") / die.silicon.reference_v
-        )
+        extra_siemens = self._extra_a("high-leakage") / die.silicon.reference_v
+        siemens = _MID_RAIL_CORE_SIEMENS * self._mid_rail() + extra_siemens
         return Load(siemens, die, self._activity(), self._conditions.clk2_hz)
 
     def _io_load(self) -> Load:
@@ -275,46 +244,3 @@ class Board:
 
     def _extra_a(self, fault: str) -> float:
         return self.faults.detail(fault).get("amps", 0.0) if self.faults.holds(fault) else 0.0
-
-    def _watch(self) -> None:
-        mistakes = self._present_mistakes(self.die) if self.die else set()
-        harms = mistakes - self._stopped_by_board()
-        for kind in sorted(harms - self._harms):
-            self._record(self.abuses, kind, self.die)
-        for kind in sorted(mistakes - harms - self._mistakes):
-            self._record(self.near_misses, kind, self.die)
-        self._mistakes, self._harms = mistakes, harms
-
-    def _present_mistakes(self, die: Die) -> set[AbuseKind]:
-        core, io = self.core, self.io
-        core_up = core.source.on and core.pin_v > STALLED_V
-        powered = core_up and io.source.on and io.pin_v > _PADS_WORK_V
-        io_offered = io.source.on and io.source.voltage_v > _DIODE_V
-        io_up = io.pin_v > _DIODE_V or (io_offered and (io.locked_out or not core.source.on))
-        most_dbm = min(MAX_CLOCK_DBM, self._clock_path.highest_dbm(io.pin_v)) if powered else MAX_CLOCK_DBM
-        happening = {
-            AbuseKind.CORE_OVER_VOLTAGE: core.peak_v > die.silicon.absolute_max_v,
-            AbuseKind.IO_OVER_VOLTAGE: io.peak_v > _MAX_IO_V,
-            AbuseKind.IO_WITHOUT_CORE: io_up and not core_up,
-            AbuseKind.PINS_UNPOWERED: self._pins_enabled and not powered,
-            AbuseKind.CLOCK_UNPOWERED: self.sma.on and not powered,
-            AbuseKind.CLOCK_OVERDRIVE: self.sma.on and self.sma.level_dbm > most_dbm + _LEVEL_ERROR_DB,
-        }
-        return {kind for kind in happening if happening[kind]}
-
-    def _stopped_by_board(self) -> set[AbuseKind]:
-        if self.faults.holds("no-interlock"):
-            return set()
-        if self._pins_enabled and self.io.pin_v > _TRANSLATORS_OFF_V:
-            return {AbuseKind.IO_WITHOUT_CORE}
-        return {AbuseKind.IO_WITHOUT_CORE, AbuseKind.PINS_UNPOWERED, AbuseKind.CLOCK_UNPOWERED}
-
-    def _record(self, log: list[Abuse], kind: AbuseKind, die: Die | None) -> None:
-        if die:
-            rails = (
-                f"{rail.design.name} {'on' if rail.source.on else 'off'} at {rail.peak_v:.2f} V"
-                for rail in (self.core, self.io)
-            )
-            pins = f"pins {'enabled' if self._pins_enabled else 'released'}"
-            clock = f"RF on at {self.sma.level_dbm:+.1f} dBm" if self.sma.on else "RF off"
-            log.append(Abuse(kind, die.chip, self.timeline.now(), ", ".join([*rails, pins, clock])))
