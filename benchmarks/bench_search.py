@@ -8,8 +8,8 @@ from pathlib import Path
 
 from saberkit.chip import Target
 from saberkit.experiments.attempt import attempt, count_cycles
+from saberkit.experiments.prober import EDGE_REPEATS, VECTORS
 from saberkit.experiments.search import EdgeSearch, Strategy, bisection, drive, full_scan
-from saberkit.experiments.steps.shmoo import EDGE_REPEATS, VECTORS
 from saberkit.names import OPERATIONS
 from saberkit.virtual import VirtualBench
 from saberkit_base.rows import Outcome

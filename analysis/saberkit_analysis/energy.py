@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from saberkit_analysis.edges import sort_rows
+from saberkit_base.rows import IDLE
 
 _COLUMNS = ["chip", "op", "vdd_v", "freq_hz", "energy_j", "energy_u95_j"]
 
@@ -26,6 +27,20 @@ def operating_points(points: pd.DataFrame, ops: Collection[str]) -> list[pd.Data
     own = points[points["op"].isin(list(ops))]
     clock = own["freq_hz"].mask(_at_fmax(own), np.inf)
     return [rows.drop_duplicates("op", keep="last") for _, rows in own.groupby([own["vdd_v"], clock])]
+
+
+def with_added_energy(points: pd.DataFrame) -> pd.DataFrame:
+    """With the energy that each operation adds to that of the idle chip, at the same voltage and clock.
+
+    One meter took both readings, on ranges that may differ, so their uncertainties are added in full.
+    """
+    keys = ["chip", "vdd_v", "freq_hz"]
+    idle = points[points["op"] == IDLE].drop_duplicates(keys, keep="last")
+    beside = points[keys].merge(idle, on=keys, how="left").set_axis(points.index)
+    return points.assign(
+        added_energy_j=points["energy_j"] - beside["power_w"] * points["latency_s"],
+        added_energy_u95_j=points["energy_u95_j"] + beside["power_u95_w"] * points["latency_s"],
+    )
 
 
 def like_curves(points: pd.DataFrame) -> dict[float | None, pd.DataFrame]:
@@ -52,17 +67,19 @@ def minimum_energy(points: pd.DataFrame) -> pd.DataFrame:
     Nothing is fitted or extrapolated. `vdd_low_v` to `vdd_high_v` are the voltages whose energy cannot be
     told from the least within their uncertainties. `bracketed` says that it rises beyond them on both sides.
     Only one clock, or a clock that rises with every voltage, brackets anything: any other dip may be that
-    of one faster point.
+    of one faster point. Where several voltages were measured at their own Fmax, those points alone count.
     """
     rows = []
-    for _, curve in cheapest_at_each_voltage(points).groupby(["chip", "op"], sort=False):
+    for _, own in sort_rows(points, ["chip", "op"]).groupby(["chip", "op"], sort=False):
+        at_fmax = like_curves(own).get(None, own.iloc[:0])
+        curve = cheapest_at_each_voltage(at_fmax if len(at_fmax) > 1 else own)
         if len(curve) < 2:
             continue
         vdd_v, energy = curve["vdd_v"].to_numpy(), curve["energy_j"].to_numpy()
         u95, least = curve["energy_u95_j"].fillna(0).to_numpy(), int(energy.argmin())
         tied = vdd_v[energy - energy[least] <= np.hypot(u95, u95[least])]
         rises = np.diff(curve["freq_hz"])
-        alike = (rises == 0).all() or (rises > 0).all()
+        alike = len(at_fmax) > 1 or (rises == 0).all() or (rises > 0).all()
         bracketed = bool(vdd_v[0] < tied[0] and tied[-1] < vdd_v[-1] and alike)
         rows.append([*curve.iloc[least][_COLUMNS], tied[0], tied[-1], bracketed])
     return pd.DataFrame(rows, columns=[*_COLUMNS, "vdd_low_v", "vdd_high_v", "bracketed"])

@@ -13,6 +13,7 @@ from saberkit_analysis.leakage import Distribution, distribution
 from saberkit_analysis.run import Run, lookup, planned_temperature, stack
 from saberkit_analysis.wording import celsius, chip_name
 from saberkit_base.record import Basis, ChipRecord
+from saberkit_base.rows import IDLE
 
 _ANY_CLOCK_HZ = 1e-3  # the first failure of a die that works at no frequency
 
@@ -82,7 +83,7 @@ class Group:
         return f"{chip}, {self.label}" if self.label else chip
 
     def op_name(self, op: str) -> str:
-        return self.chip.operations.get(op) or op
+        return self.chip.operations.get(op) or ("Idle" if op == IDLE else op)
 
     def ordered(self, ops: Iterable[str]) -> list[str]:
         """These operations, the chip's own first."""

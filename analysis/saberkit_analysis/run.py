@@ -125,7 +125,8 @@ class Run:
         return self._each_temperature(lambda part: leakage.per_die(part.leakage))
 
     def _good_power(self) -> pd.DataFrame:
-        return self.power[(self.power["outcome"] == Outcome.PASS) & self.power["power_w"].notna()]
+        good = (self.power["outcome"] == Outcome.PASS) & self.power["power_w"].notna()
+        return energy.with_added_energy(self.power[good])
 
     def power_points(self) -> pd.DataFrame:
         """The rows of `power` whose loop was proved to run."""

@@ -9,6 +9,8 @@ from typing import ClassVar
 
 from saberkit_base.record import Plot
 
+IDLE = "idle"  # in place of an operation: the clock runs, and nothing is started
+
 
 class Outcome(StrEnum):
     PASS = "pass"
@@ -66,6 +68,14 @@ class ShmooRow(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FmaxSearchRow(ShmooRow):
+    """An attempt that a power step made to find Fmax. It lies on no grid, so it is kept out of the shmoo."""
+
+    table = "fmax_search"
+    title = "Attempts to find Fmax"
+
+
+@dataclass(frozen=True, kw_only=True)
 class LeakageRow(Row):
     """One die at one voltage. `current_a` is `raw_a` less `baseline_a`, measured at `vdd_pin_v`."""
 
@@ -90,6 +100,7 @@ class PowerRow(Row):
     """One looping operation. `power_w` is the core rail's total: `static_w` plus `dynamic_w`.
 
     Figures are present only where `outcome` is a pass. `measured_freq_hz` is clk2 as the tester timed it.
+    `fmax_hz` is given where the clock was chosen to lie just under it. The `op` "idle" has no energy.
     """
 
     table = "power"
@@ -118,6 +129,7 @@ class PowerRow(Row):
     samples: int | None = None
     range_a: float | None = None
     integration_s: float | None = None
+    fmax_hz: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,5 @@
 from . import comparison as comparison
+from . import efficiency as efficiency
 from . import fmax as fmax
 from . import generic as generic
 from . import leakage as leakage

@@ -18,12 +18,13 @@ from saberkit_analysis.published import Paper, Point
 from saberkit_analysis.study import MAX_SERIES, Study
 from saberkit_analysis.wording import hertz, volts
 from saberkit_base.record import Basis
+from saberkit_base.rows import IDLE
 
 _PAPER: dict[str, Any] = hollow({"color": MUTED, "marker": "o"}, 7)
 _MOST_LINES = 9
 _FEWEST_IN_A_SWEEP = 3  # a line through two voltages would suggest that the figure is linear between them
-_LINES = "A line keeps to one clock, or to each voltage's Fmax."
-_BARS = "Bars are 95 % intervals, where they are larger than the marker."
+LINES = "A line keeps to one clock, or to each voltage's Fmax."
+BARS = "Bars are 95 % intervals, where they are larger than the marker."
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,18 @@ class Curves:
         return paper, [point for point in (paper.points if paper else ()) if point.is_for(variant)]
 
 
+def _without_idle(rows: pd.DataFrame) -> pd.DataFrame:
+    """Beside points at Fmax, the idle chip's are at the clocks of several operations, and make no curve."""
+    return rows[rows["op"] != IDLE] if rows["fmax_hz"].notna().any() else rows
+
+
 def choose_curves(study: Study) -> Curves | None:
     dies = study.dies(lambda group: group.power)
     if not dies:
         return None
     if len(dies) > MAX_SERIES or study.chips:
         dies = study.featured(lambda group: group.power)
-    points = [die.own(die.group.power) for die in dies]
+    points = [_without_idle(die.own(die.group.power)) for die in dies]
     dies_with = pd.concat([rows["op"].drop_duplicates() for rows in points]).value_counts()
     op = dies[0].group.headline_op(dies_with.index[dies_with == dies_with.max()])
     if len(dies) == 1:
@@ -86,7 +92,7 @@ def _label_voltages(axes: Axes, rows: pd.DataFrame) -> None:
             label_point(axes, volts(end["vdd_v"]), end["freq_hz"], end["power_w"])
 
 
-def _voltage_sweeps(rows: pd.DataFrame) -> pd.DataFrame:
+def voltage_sweeps(rows: pd.DataFrame) -> pd.DataFrame:
     """The points that lie on a line against voltage."""
     sweeps = [curve for curve in like_curves(rows).values() if len(curve) >= _FEWEST_IN_A_SWEEP]
     return pd.concat([rows.iloc[:0], *sweeps])
@@ -95,7 +101,7 @@ def _voltage_sweeps(rows: pd.DataFrame) -> pd.DataFrame:
 def _against_frequency(rows: pd.DataFrame) -> pd.DataFrame:
     """Without the voltages that have only one clock and are shown against voltage instead."""
     alone = rows.groupby("vdd_v")["freq_hz"].transform("nunique") == 1
-    return rows[~(alone & rows.index.isin(_voltage_sweeps(rows).index))]
+    return rows[~(alone & rows.index.isin(voltage_sweeps(rows).index))]
 
 
 def power_against_frequency(study: Study, curves: Curves) -> Plot | None:
@@ -129,7 +135,7 @@ def power_against_frequency(study: Study, curves: Curves) -> Plot | None:
     _label_voltages(axes, pd.concat(curves.series.values()))
     label_axis(axes.xaxis, as_set("Clock frequency", [die.group for die in curves.dies]), "Hz")
     label_axis(axes.yaxis, "Core power", "W")
-    caption = f"Core power of {curves.subject}, static included. Lines join points of one voltage. {_BARS}"
+    caption = f"Core power of {curves.subject}, static included. Lines join points of one voltage. {BARS}"
     if study.corners:
         caption += f" Estimates are for {study.op_name(curves.op)}, at each corner's Fmax."
     return finish(figure, "power", f"Power of {curves.subject}", caption, curves.bases, legend)
@@ -166,7 +172,7 @@ def draw_against_voltage(axes: Axes, study: Study, curves: Curves, value: str, u
 
 
 def power_against_voltage(name: str, study: Study, curves: Curves) -> Plot | None:
-    curves = curves.only(_voltage_sweeps)
+    curves = curves.only(voltage_sweeps)
     if not curves.series:
         return None
     figure, (axes,) = new_figure()
@@ -178,7 +184,7 @@ def power_against_voltage(name: str, study: Study, curves: Curves) -> Plot | Non
         axes.set_ylim(bottom=min(axes.dataLim.ymin, 0))
     label_axis(axes.xaxis, "Core supply", "V")
     label_axis(axes.yaxis, "Core power", "W")
-    caption = f"Core power of {curves.subject}, static included. {_LINES} {_BARS}"
+    caption = f"Core power of {curves.subject}, static included. {LINES} {BARS}"
     return finish(figure, name, f"Power of {curves.subject}", caption, curves.bases, legend)
 
 
@@ -206,7 +212,7 @@ def energy_against_voltage(study: Study, curves: Curves) -> Plot | None:
     axes.set_ylim(0, axes.dataLim.ymax * 1.15 or None)
     label_axis(axes.xaxis, "Core supply", "V")
     label_axis(axes.yaxis, "Energy per operation", "J")
-    caption = f"Energy of {curves.subject}. {_LINES} {_BARS}"
+    caption = f"Energy of {curves.subject}. {LINES} {BARS}"
     if any(die.group.estimated_ops for die in curves.dies):
         caption += " The cycles are a model's estimate."
     if study.corners:

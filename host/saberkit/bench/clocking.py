@@ -76,6 +76,22 @@ class CoreClock:
         return self._devices.generator.frequency_accuracy.limit(freq_hz) / freq_hz
 
     @property
+    def highest_hz(self) -> float:
+        """The fastest clock that this bench may give."""
+        source_hz = (
+            self._devices.generator.frequency_range_hz[1] if self._config.generator else MAX_MCU_CLK2_HZ
+        )
+        return self.nearest_hz(min(self._config.limits.clock_max_hz, source_hz))
+
+    def nearest_hz(self, freq_hz: float) -> float:
+        """A frequency at or just under this one, that the better source for it makes exactly."""
+        if self._config.generator is None or self._prefers_tester(freq_hz):
+            self._require_source()
+            return self._devices.tester.nearest_clk2_hz(freq_hz)
+        step_hz = 10.0 ** (math.floor(math.log10(freq_hz)) - 3)
+        return math.floor(round(freq_hz / step_hz, 6)) * step_hz
+
+    @property
     def _generator_hz(self) -> float | None:
         """None while RF is off."""
         is_on = GENERATOR in self._rules.order.on

@@ -124,18 +124,34 @@ def leakage(
 def power(
     choice: BenchChoice,
     vdd: Vdd,
-    freq: Freq,
+    freq: Annotated[
+        str, Option(metavar="HERTZ|fmax", help="Such as 160M,715M; or fmax, for each voltage's own.")
+    ],
     out: OutOption = None,
     op: OpsOption = None,
+    margin: Annotated[
+        str | None, Option(metavar="SHARE", help="How far under Fmax to measure; 5% by default.")
+    ] = None,
     variant: ChipVariantOption = None,
     chip: ChipOption = "1",
     temperature: Temperature = None,
     dry_run: DryRun = False,
     json: JsonOption = False,
 ) -> None:
-    """Measure power and energy while each operation loops."""
-    vdd_v, freq_hz = _sweep("--vdd", vdd, "V"), _sweep("--freq", freq, "Hz")
-    plan = _one_step(choice, [chip], variant, temperature, test="power", vdd_v=vdd_v, freq_hz=freq_hz, ops=op)
+    """Measure power and energy while each operation loops. With `--op idle`, also while none does."""
+    vdd_v = _sweep("--vdd", vdd, "V")
+    freq_hz = freq if "fmax" in freq.lower() else _sweep("--freq", freq, "Hz")
+    plan = _one_step(
+        choice,
+        [chip],
+        variant,
+        temperature,
+        test="power",
+        vdd_v=vdd_v,
+        freq_hz=freq_hz,
+        ops=op,
+        margin=margin,
+    )
     carry_out(choice, plan, out, dry_run, json)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from saberkit.bench import Bench
 from saberkit.experiments import metering
@@ -25,17 +25,23 @@ class PointFailed(Exception):
 
 
 def read_looping(bench: Bench, job: object, freq_hz: float, cycles: int) -> tuple[Reading, Reading]:
-    """The core rail and the I/O rail of the powered chip.
+    """The core rail and the I/O rail of the powered chip, while `job` loops."""
+    return _read_rails(bench, partial(_looping, bench, job, freq_hz, cycles))
 
-    A first loop on the safe range sizes the current, since no range may change under a running chip.
-    """
+
+def read_idle(bench: Bench, freq_hz: float) -> tuple[Reading, Reading]:
+    """The same, while the clock runs and nothing is started."""
+    return _read_rails(bench, partial(_idling, bench, freq_hz))
+
+
+def _read_rails(bench: Bench, meanwhile: Callable[[Callable[[], Any]], Any]) -> tuple[Reading, Reading]:
+    """A first pass on the safe range sizes the current, since no range may change under a running chip."""
     rails = (bench.core, bench.io)
-    looping = partial(_looping, bench, job, freq_hz, cycles)
-    bounds_a = looping(lambda: [metering.upper_bound_a(rail) for rail in rails])
+    bounds_a = meanwhile(lambda: [metering.upper_bound_a(rail) for rail in rails])
     core_range, io_range = map(metering.best_range, rails, bounds_a)
     bench.clk2.park()
     with bench.core.on_range(core_range), bench.io.on_range(io_range):
-        core, io = looping(lambda: [metering.read(bench, rail) for rail in rails])
+        core, io = meanwhile(lambda: [metering.read(bench, rail) for rail in rails])
         bench.clk2.park()
     core.require_resolved()
     spread_a = max(core.samples_a) - min(core.samples_a)
@@ -66,4 +72,17 @@ def _looping(bench: Bench, job: object, freq_hz: float, cycles: int, read: Calla
     if not looped:
         # The answer is right, from an earlier pass, and the meter saw an idle chip.
         raise Unmeasurable("the loop had stopped early: done did not rise when cont dropped")
+    return result
+
+
+def _idling(bench: Bench, freq_hz: float, read: Callable[[], Result]) -> Result:
+    bench.clk2.tune(freq_hz)
+    with bench.chip.idling(bench.link):
+        bench.wait(_WARM_UP_S)
+        limiting = bench.core.supply.is_limiting()
+        result = read()
+        bench.read_back()
+    if limiting:
+        bench.confirm_power()
+        raise PointFailed(Outcome.CURRENT_LIMITED, "the core supply was at its current limit")
     return result

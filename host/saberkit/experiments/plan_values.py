@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from saberkit.errors import InputError
-from saberkit_base.units import MAX_SWEEP_POINTS, format_quantity, parse_sweep
+from saberkit_base.units import MAX_SWEEP_POINTS, format_quantity, parse_quantity, parse_sweep
 
 MAX_CHIPS = 1000
 MAX_CHIP_NAME = 64
@@ -72,6 +72,16 @@ Chips = Annotated[tuple[str, ...], BeforeValidator(chip_names)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
 VoltSweep = Annotated[tuple[float, ...], sweep("V")]
 HertzSweep = Annotated[tuple[float, ...], sweep("Hz")]
+
+
+def _read_share(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    number = parse_quantity(value.strip().removesuffix("%"), "")
+    return number / 100 if value.strip().endswith("%") else number
+
+
+Share = Annotated[float, BeforeValidator(_read_share)]  # 0.05, or "5 %"
 
 
 def span(values: tuple[float, ...], unit: str) -> str:

@@ -95,6 +95,7 @@ class Session:
             self.watcher.replayed(row)
         else:
             self._seat(self.task.chip)
+            self.retrying(lambda: self._prepare(point))
             failed = replace(point, outcome=Outcome.BENCH_ERROR)
             try:
                 row = self._record(
@@ -109,10 +110,13 @@ class Session:
         self.results.append(row)
         return row
 
-    def _take(self, point: RowT, take: Callable[[RowT], RowT]) -> RowT:
-        restore_io(self.bench)  # the last point may have moved it
+    def _prepare(self, point: Row) -> None:
+        """Undo what the last point changed, and try this one's operation under the usual conditions."""
+        restore_io(self.bench)
         if (op := getattr(point, "op", None)) in self.task.step.chip_operations:
-            self.specimen.cycles(op)  # under the usual conditions, before `take` changes any
+            self.specimen.cycles(op)
+
+    def _take(self, point: RowT, take: Callable[[RowT], RowT]) -> RowT:
         try:
             row = take(point)
         except PointFailed as failure:

@@ -10,7 +10,7 @@ from typing import Any
 from saberkit.bench import Bench
 from saberkit.errors import BenchError, ChipError
 from saberkit.experiments.attempt import Attempt, ClockCheck, attempt, check_clock, count_cycles
-from saberkit.experiments.looping import PointFailed, read_looping
+from saberkit.experiments.looping import PointFailed, read_idle, read_looping
 from saberkit.experiments.metering import Reading
 from saberkit.profiles import Chip
 from saberkit_base.rows import Outcome
@@ -104,6 +104,19 @@ class Specimen:
         except PointFailed:
             self.rule_out_bench(op, vdd_v, freq_hz)
             raise
+
+    def read_idle(self, vdd_v: float, freq_hz: float) -> tuple[Reading, Reading]:
+        """Both rails while the clock runs and nothing is started.
+
+        An idle chip leaves no result, and would read the same with its clock cable off. So an attempt before
+        and another after show that the clock reaches it, whether or not the chip is fast enough to pass.
+        """
+        op = next(iter(self.chip.operations))
+        self.attempt(op, 0, vdd_v, freq_hz)
+        self.power(vdd_v)
+        readings = read_idle(self._bench, freq_hz)
+        self.attempt(op, 1, vdd_v, freq_hz)
+        return readings
 
     def rule_out_bench(self, op: str, vdd_v: float, freq_hz: float) -> None:
         """After a failure, `op` must still pass on a slow clock, at that voltage or at the nominal."""

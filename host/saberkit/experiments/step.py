@@ -61,9 +61,13 @@ class Step(Section):
 
     @model_validator(mode="after")
     def _require_frequency(self) -> Self:
-        if self.runs_operations and not self.freq_hz:
+        if self.runs_operations and not self.has_clock:
             raise InputError(f"a {self.name} step needs freq_hz")
         return self
+
+    @property
+    def has_clock(self) -> bool:
+        return bool(self.freq_hz)
 
     @abstractmethod
     def run(self, session: "Session") -> None:

@@ -1,5 +1,9 @@
 """Chips that speak the test board's own pin protocol, of which docs/chip-interface.md is the reference."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import ClassVar
+
 from saberkit.chip import Job
 from saberkit.chip.job import WORD_MASK
 from saberkit.profiles.interface import Chip, Ending, Verdict
@@ -12,6 +16,8 @@ _PRESENCE_WORD = 0x0F1E_2D3C_4B5A_6978
 
 class BoardChip(Chip[Tester, Job]):
     """A chip with a memory behind the serial port, started by an operation code. It needs only `job`."""
+
+    idle_code: ClassVar[int] = 0
 
     def load(self, link: Tester, job: Job) -> None:
         link.load(job)
@@ -42,6 +48,13 @@ class BoardChip(Chip[Tester, Job]):
         return link.loop_stop(timeout_s).looped
 
     def abort_loop(self, link: Tester) -> None:
+        link.reset()
+
+    @contextmanager
+    def idling(self, link: Tester) -> Iterator[None]:
+        """Out of reset, which could stop or force the chip's clocks, with a code that starts nothing."""
+        link.loop_start(self.idle_code)
+        yield
         link.reset()
 
     def answers(self, link: Tester) -> bool:

@@ -1,7 +1,8 @@
 """What the kit asks of a chip. A chip knows its own pins, and no instrument."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Generic, Protocol, Self, TypeVar
@@ -10,6 +11,7 @@ from saberkit.errors import InputError
 from saberkit.profiles.config import ChipConfig
 from saberkit.tomlfile import choose
 from saberkit_base.record import Basis, ChipRecord
+from saberkit_base.rows import IDLE
 
 LinkT = TypeVar("LinkT")
 JobT = TypeVar("JobT")
@@ -82,6 +84,8 @@ class Chip(ABC, Generic[LinkT, JobT]):
                 raise InputError(f"{config.profile}: {type(self).__name__} needs `{fact}`")
         if not isinstance(self.operations, Mapping) or any(op != op.lower() for op in self.operations):
             raise InputError(f"{config.profile}: `operations` must map names in small letters to titles")
+        if IDLE in self.operations:
+            raise InputError(f"{config.profile}: the name {IDLE!r} is kept for a chip that does nothing")
         self.config = config
         self.variant = next(iter(self.variants), None)
         self.errata = frozenset(config.errata or ())
@@ -127,6 +131,11 @@ class Chip(ABC, Generic[LinkT, JobT]):
     def abort_loop(self, link: LinkT) -> None:
         """End a loop whose result is not wanted."""
         self.stop_loop(link, 0.1)
+
+    @contextmanager
+    def idling(self, link: LinkT) -> Iterator[None]:
+        """Keep the chip ready but doing nothing, as it would wait between operations in a product."""
+        yield
 
     def load_run_check(self, link: LinkT, job: JobT, timeout_s: float) -> tuple[Ending, Verdict | None]:
         """All three on one clock. A link that can do so in one exchange should."""

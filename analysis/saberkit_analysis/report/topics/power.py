@@ -68,6 +68,9 @@ def _of_die(die: Die) -> Iterator[Finding]:
             for point in known.to_dict("records")
         )
         detail = f"On {chip_name(die.chip)}: {each}.{_fmax_remark(group, known)}"
+        if name == "energy" and pd.notna(main["added_energy_j"]):
+            added = quantity(main["added_energy_j"], "J", main["added_energy_u95_j"])
+            detail += f" {group.op_name(op)} adds {added} to the idle chip's."
         if name == "energy" and set(group.estimated_ops) & set(known["op"]):
             detail += " The cycles are estimated, not counted."
         where = f"{volts(main['vdd_v'])}, {hertz(main['freq_hz'])}"
@@ -89,6 +92,9 @@ def _least_energy(die: Die) -> Iterator[Finding]:
         if least["bracketed"]
         else "Energy is not shown to rise on both sides, so the true minimum may lie elsewhere."
     )
+    if least["vdd_low_v"] < least["vdd_high_v"]:
+        tied = f"{least['vdd_low_v']:g} to {volts(least['vdd_high_v'])}"
+        detail += f" From {tied} the energies agree within their uncertainty."
     headline = quantity(least["energy_j"], "J", least["energy_u95_j"])
     yield Finding(
         die.group.name(f"Least energy for {die.group.op_name(least['op'])}"),
@@ -141,9 +147,16 @@ def _energy_table(study: Study, data: pd.DataFrame) -> Table:
         measured_column("Latency", data["latency_s"], "s"),
         measured_column("Energy", data["energy_j"], "J", data["energy_u95_j"]),
     ]
-    return Table(
-        "energy", "Latency and energy per operation", data, columns, plus_minus_note(data["energy_u95_j"])
-    )
+    notes = [plus_minus_note(data["energy_u95_j"])]
+    if data["fmax_hz"].notna().any():
+        columns.insert(-3, measured_column("Fmax", data["fmax_hz"], "Hz"))
+        notes.append(
+            "Where an Fmax is given, it was found to within 1 % and the clock was set just under it."
+        )
+    if data["added_energy_j"].notna().any():
+        columns.append(measured_column("Added", data["added_energy_j"], "J", data["added_energy_u95_j"]))
+        notes.append("Added is the energy less that of the idle chip, at the same supply and clock.")
+    return Table("energy", "Latency and energy per operation", data, columns, *notes)
 
 
 def _minimum_energy_table(study: Study, data: pd.DataFrame) -> Table:
@@ -168,7 +181,7 @@ class Power(Topic):
         "Core power is static plus dynamic, at the chip's pins, while the operation loops; the I/O rail is "
         "apart. Energy is core power times the operation's cycles, over the set frequency."
     )
-    reads = ("power",)
+    reads = ("power", "fmax_search")
 
     def summary(self, study: Study) -> dict[str, Any]:
         return {
@@ -193,6 +206,9 @@ class Power(Topic):
             yield (by_clock := figures.power.power_against_frequency(study, curves))
             yield figures.power.power_against_voltage("power-voltage" if by_clock else "power", study, curves)
             yield figures.power.energy_against_voltage(study, curves)
+            yield figures.efficiency.energy_against_frequency(study, curves)
+            yield figures.efficiency.current_against_voltage(study, curves)
+            yield figures.efficiency.static_share(study, curves)
 
     def tables(self, study: Study) -> Iterator[Table]:
         if len(data := study.table(lambda group: group.power)):

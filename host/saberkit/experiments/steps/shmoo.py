@@ -1,7 +1,6 @@
 """Shmoos: Fmax at each voltage, and Vmin at each frequency."""
 
 import math
-from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -9,47 +8,15 @@ from pydantic import Field
 
 from saberkit.bench import BenchConfig
 from saberkit.errors import InputError
+from saberkit.experiments.prober import EDGE_REPEATS, Prober
 from saberkit.experiments.search import EdgeSearch, bisection, drive, full_scan
 from saberkit.experiments.step import Step
 from saberkit.profiles import Chip
 from saberkit.tomlfile import Hertz, one_of
-from saberkit_base.rows import Outcome, Row, ShmooRow
+from saberkit_base.rows import Row, ShmooRow
 
 if TYPE_CHECKING:
     from saberkit.experiments.session import Session
-
-VECTORS = 5  # few enough to stay in the tester's RAM
-EDGE_REPEATS = 3
-
-
-class Prober:
-    """Attempts at one operation, each with another vector than the last, and each a row of the shmoo."""
-
-    def __init__(self, session: "Session", op: str, at_speed: bool = False) -> None:
-        self._session = session
-        self._op = op
-        self._at_speed = at_speed
-        self._count = 0
-
-    def passes(self, vdd_v: float, freq_hz: float) -> bool | None:
-        """None where the bench could not tell."""
-        point = ShmooRow(
-            chip=self._session.task.chip,
-            op=self._op,
-            vdd_v=vdd_v,
-            freq_hz=freq_hz,
-            vector=self._count % VECTORS,
-            outcome=Outcome.PASS,
-        )
-        outcome = self._session.measure(point, self._attempt).outcome
-        self._count += 1
-        return outcome == Outcome.PASS if outcome.judges_chip else None
-
-    def _attempt(self, point: ShmooRow) -> ShmooRow:
-        specimen, vector = self._session.specimen, self._count % VECTORS
-        return replace(
-            point, **asdict(specimen.attempt(self._op, vector, point.vdd_v, point.freq_hz, self._at_speed))
-        )
 
 
 class _Search(Step):
