@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from saberkit_analysis.wording import shorten, unit_scale
@@ -34,6 +34,10 @@ def label_axis(axis: Axis, name: str, unit: str, most_ticks: int = 7) -> None:
         axis.set_major_locator(locator)
         step = np.diff(locator.tick_values(low, high))[0] / scale
         spec = f".{max(0, -math.floor(math.log10(step) + 1e-6))}f"
+    first, last = axis.get_data_interval()
+    if first == last and axis is axis.axes.xaxis:  # ticks around one value would suggest a sweep
+        axis.set_major_locator(FixedLocator([first]))
+        spec = ".6g"
     axis.set_minor_formatter(NullFormatter())
     axis.set_major_formatter(
         FuncFormatter(lambda x, _: f"{x / scale:z{spec}}".replace("-", "\N{MINUS SIGN}"))

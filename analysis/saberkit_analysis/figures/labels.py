@@ -13,6 +13,7 @@ from saberkit_analysis.figures.style import MUTED
 from saberkit_analysis.wording import listing
 
 _WAITING = "label without a place"
+_MARGIN_PT, _NEAREST_PT, _FURTHEST_PT = 1.4, 2.5, 30
 _TOUCHING_PT = 6  # a label any further from its point gets a leader line
 _SAME_PLACE_PT = 2  # points any closer look like one, and share a label
 _MOST_SHARING = 3
@@ -50,6 +51,7 @@ def _lines(axes: Axes) -> dict[str, Any]:
 def _allocate(axes: Axes, points: Any, words: list[str], obstacles: dict[str, Any]) -> list[Any]:
     import textalloc  # it brings in pyplot, which figures without labels need not wait for
 
+    width_pt = axes.bbox.width * 72 / axes.figure.dpi  # its distances are shares of this
     with redirect_stdout(io.StringIO()):  # it prints when nothing fits, which would spoil --json
         _, _, texts, _ = textalloc.allocate(
             axes,
@@ -58,9 +60,9 @@ def _allocate(axes: Axes, points: Any, words: list[str], obstacles: dict[str, An
             words,
             textsize=FontProperties(size="small").get_size_in_points(),
             textcolor=MUTED,
-            margin=0.007,
-            min_distance=0.012,
-            max_distance=0.14,
+            margin=_MARGIN_PT / width_pt,
+            min_distance=_NEAREST_PT / width_pt,
+            max_distance=_FURTHEST_PT / width_pt,
             nbr_candidates=400,
             draw_all=False,
             draw_lines=False,

@@ -117,6 +117,8 @@ def power_against_frequency(study: Study, curves: Curves) -> Plot | None:
                 axes, line["freq_hz"], line["power_w"], line["power_u95_w"], series_style(index)
             )
     paper, points = curves.published(study)
+    voltages = {vdd_v for rows in curves.series.values() for vdd_v in rows["vdd_v"]}
+    points = [point for point in points if point.vdd_v in voltages]  # this figure does not show any other
     if paper and (mark := draw_published(axes, [(x.freq_hz, x.power(curves.op)) for x in points], _PAPER)):
         legend[f"{paper.label}, {study.op_name(curves.op)}"] = mark
     for index, named in enumerate(study.corners):
