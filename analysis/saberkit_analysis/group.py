@@ -138,7 +138,7 @@ class Group:
     @cached_property
     def estimated_ops(self) -> list[str]:
         """The operations of `power` whose cycles are a model's estimate, and were never counted."""
-        estimated = {op for run in self.runs.values() for op in run.record.chip.estimated_cycles}
+        estimated = {op for run in self.runs.values() for op in _estimated_ops(run)}
         return self.ordered(estimated & set(self.power["op"]))
 
     @cached_property
@@ -208,6 +208,16 @@ class Group:
             return str(self.fmax["chip"].iloc[0])
         here = found[found["vdd_v"] == self.headline_voltage(found)]
         return str(here["chip"].iloc[here["fmax_hz"].argmax()])
+
+
+def _estimated_ops(run: Run) -> set[str]:
+    if (
+        lookup(run.metadata, "chip", "operations") is None
+        and lookup(run.metadata, "tester", "level") == "sim:model"
+    ):
+        # The first release did not record them, but its model estimated those of every micro-program.
+        return set(run.power["op"]) - set(run.record.chip.operations)
+    return set(run.record.chip.estimated_cycles)
 
 
 def chips_of(run: Run) -> set[str]:

@@ -86,6 +86,14 @@ def test_a_line_joins_like_with_like(tmp_path):
     assert legend_of(figure) == ["Encaps at 10 MHz", "Encaps at 715 MHz"]
 
 
+def test_energy_at_one_voltage_is_drawn_against_the_clock(tmp_path):
+    (axes,) = draw_figures(write_run(tmp_path, power_rows("A", [(1.2, 1e7), (1.2, 1e8)])))["energy"].axes
+    assert (axes.get_xlabel(), list(axes.lines[0].get_xdata())) == (
+        "Clock frequency, as set (MHz)",
+        [1e7, 1e8],
+    )
+
+
 def test_a_paper_is_drawn_only_near_the_data_and_never_beside_a_simulated_energy(tmp_path):
     def drawn(name, point, simulated=False, **options):
         found = draw_figures(

@@ -70,6 +70,7 @@ def test_a_labs_own_table_gets_a_table_and_a_figure_and_its_code_is_never_run(tm
     assert [row["current_a"] for row in report.summary["tables"]["io_sweep"]][2:] == [2.5e-4, None]
     assert report.summary["runs"][0]["unread_files"] == ["my notes.CSV"]
     assert ["my notes.CSV" in report.cautions[0], "1 of 4 rows" in report.cautions[1]] == [True, True]
+    assert report.findings == ["I/O sweep: 4 rows (simulated). Stored in io_sweep.csv, on 1 die."]
     assert not (tmp_path / "ran").exists()
     json.dumps(report.summary, allow_nan=False)
 
@@ -226,6 +227,12 @@ def test_headlines_are_true(tmp_path):
     assert found.cautions == [
         "The cycles of Encaps are a model's estimate, and so are the latency and energy."
     ]
+
+
+def test_an_old_run_on_the_model_is_known_to_have_estimated_a_programs_cycles(tmp_path):
+    rows = list(power_rows("A", [(1.2, 1e7)]))
+    write_run(tmp_path, [*rows, replace(rows[0], op="mine")], tester={"level": "sim:model"})
+    assert digest(tmp_path).cautions[0].startswith("The cycles of mine are a model's estimate")
 
 
 def test_a_stated_fmax_shows_as_a_searched_one_does(tmp_path):

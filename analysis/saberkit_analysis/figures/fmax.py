@@ -24,12 +24,15 @@ _ARROW = Path(
     [(-0.4, 0), (0.4, 0), (0, 0), (0, 1), (-0.3, 0.6), (0, 1), (0.3, 0.6)],
     [Path.MOVETO, Path.LINETO, Path.MOVETO, Path.LINETO, Path.MOVETO, Path.LINETO, Path.LINETO],
 )
-_CENTRED_ARROW = _ARROW.transformed(Affine2D().translate(0, -0.5))  # for the legend
 _BOUND: dict[str, Any] = {
     "linestyle": "none",
     "marker": _ARROW,
     "markersize": 10,
     "fillstyle": "none",
+}
+_BOUND_IN_LEGEND: dict[str, Any] = _BOUND | {
+    "marker": _ARROW.transformed(Affine2D().translate(0, -0.5)),
+    "markersize": 5,
 }
 _NULL = "No point is drawn where the lowest tested frequency fails."
 
@@ -52,7 +55,7 @@ def _curve(axes: Axes, rows: pd.DataFrame, style: dict[str, Any], legend: Legend
 
 def _finish(axes: Axes, study: Study, groups: list[Group], legend: Legend) -> Legend:
     if any(line.get_gid() == "bounds" for line in axes.lines):
-        legend["At least"] = Line2D([], [], color=INK, **_BOUND | {"marker": _CENTRED_ARROW, "markersize": 5})
+        legend["At least"] = Line2D([], [], color=INK, **_BOUND_IN_LEGEND)
     legend |= draw_corners(axes, study.corners, lambda _, at: at.fmax_hz)
     axes.set_ylim(0, axes.dataLim.ymax * 1.07)
     label_axis(axes.xaxis, "Core supply", "V")

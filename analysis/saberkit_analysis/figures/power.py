@@ -40,6 +40,10 @@ class Curves:
     def bases(self) -> list[Basis]:
         return [die.group.basis for die in self.dies]
 
+    @property
+    def voltages(self) -> set[float]:
+        return {vdd_v for rows in self.series.values() for vdd_v in rows["vdd_v"]}
+
     def only(self, kept: Callable[[pd.DataFrame], pd.DataFrame]) -> "Curves":
         return replace(
             self, series={label: own for label, rows in self.series.items() if len(own := kept(rows))}
@@ -117,8 +121,7 @@ def power_against_frequency(study: Study, curves: Curves) -> Plot | None:
                 axes, line["freq_hz"], line["power_w"], line["power_u95_w"], series_style(index)
             )
     paper, points = curves.published(study)
-    voltages = {vdd_v for rows in curves.series.values() for vdd_v in rows["vdd_v"]}
-    points = [point for point in points if point.vdd_v in voltages]  # this figure does not show any other
+    points = [point for point in points if point.vdd_v in curves.voltages]  # the figure shows no other
     if paper and (mark := draw_published(axes, [(x.freq_hz, x.power(curves.op)) for x in points], _PAPER)):
         legend[f"{paper.label}, {study.op_name(curves.op)}"] = mark
     for index, named in enumerate(study.corners):
@@ -190,10 +193,36 @@ def power_against_voltage(name: str, study: Study, curves: Curves) -> Plot | Non
     return finish(figure, name, f"Power of {curves.subject}", caption, curves.bases, legend)
 
 
+def _energy_at_one_voltage(curves: Curves, vdd_v: float) -> Plot | None:
+    """There is nothing to draw against voltage, so it is drawn against the clock, if that was swept."""
+    if all(len(rows) < 2 for rows in curves.series.values()):
+        return None
+    figure, (axes,) = new_figure()
+    legend: Legend = {
+        f"{label} at {volts(vdd_v)}": draw_points(
+            axes, rows["freq_hz"], rows["energy_j"], rows["energy_u95_j"], series_style(index)
+        )
+        for index, (label, rows) in enumerate(curves.series.items())
+    }
+    if spans_decades(axes.dataLim.intervalx):
+        axes.set_xscale("log")
+    axes.set_ylim(0, axes.dataLim.ymax * 1.15 or None)
+    label_axis(axes.xaxis, as_set("Clock frequency", [die.group for die in curves.dies]), "Hz")
+    label_axis(axes.yaxis, "Energy per operation", "J")
+    caption = f"Energy of {curves.subject}, at {volts(vdd_v)}. {BARS}"
+    return finish(figure, "energy", f"Energy of {curves.subject}", caption, curves.bases, legend)
+
+
 def energy_against_voltage(study: Study, curves: Curves) -> Plot | None:
     curves = curves.only(lambda rows: rows.dropna(subset="energy_j"))
     if not curves.series:
         return None
+    if (
+        len(curves.voltages) == 1
+        and not study.corners
+        and (plot := _energy_at_one_voltage(curves, *curves.voltages))
+    ):
+        return plot
     figure, (axes,) = new_figure()
     legend = draw_against_voltage(axes, study, curves, "energy_j", "energy_u95_j")
     drawn = [rows for label, rows in curves.series.items() if any(key.startswith(label) for key in legend)]

@@ -18,8 +18,8 @@ from saberkit_analysis.report.table import (
     text_column,
     whose_columns,
 )
-from saberkit_analysis.report.topic import Topic
-from saberkit_analysis.study import Study
+from saberkit_analysis.report.topic import Finding, Topic
+from saberkit_analysis.study import MAX_SERIES, Study
 from saberkit_analysis.wording import NO_VALUE, count
 from saberkit_base.record import TableRecord
 from saberkit_base.rows import Outcome
@@ -36,6 +36,14 @@ class Generic(Topic):
 
     def rows(self, study: Study) -> pd.DataFrame:
         return study.table(lambda group: group.rows(self.described.name))
+
+    def findings(self, study: Study) -> Iterator[Finding]:
+        """Only that it is there: what its rows mean is the lab's to say."""
+        for group in study.groups[:MAX_SERIES]:
+            if len(rows := group.rows(self.described.name)):
+                dies = f", on {count(rows['chip'].nunique(), 'die')}" if "chip" in rows else ""
+                detail = f"Stored in {self.described.name}.csv{dies}."
+                yield Finding(group.name(self.title), count(len(rows), "row"), detail, group.basis)
 
     def cautions(self, group: Group) -> Iterator[str]:
         rows = group.rows(self.described.name)
