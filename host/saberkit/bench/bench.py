@@ -24,6 +24,7 @@ from saberkit.bench.control import ControlChannel
 from saberkit.bench.custody import IDLE
 from saberkit.bench.guardian import guardian
 from saberkit.bench.guards import GuardedTester
+from saberkit.bench.limits import LOWEST_CORE_V
 from saberkit.bench.order import PINS
 from saberkit.bench.power import Power
 from saberkit.bench.signals import before_console_closes, stop_process
@@ -37,6 +38,7 @@ from saberkit.tester.protocol import MAX_LINK_TIMEOUT_MS
 from saberkit_base.record import Basis
 
 _TEMPERATURE_KEEPS_S = 5.0
+_LOWEST_IO_V = 1.1  # at which the board's translators work
 
 
 class Bench(Power):
@@ -171,8 +173,17 @@ class Bench(Power):
             self.tester.set_link_timeout(self._link_timeout_s)
 
     def _require_powered_board(self) -> None:
-        """With no supplies of its own, the bench cannot know that there is power behind the pins."""
-        if self.rails or self.config.self_powered or self._socket_is_vouched:
+        """With no supplies of its own, the bench needs the board's or a person's word that there is power."""
+        if self.rails:
+            return
+        if seen := self.devices.witness():
+            if seen.core_v < LOWEST_CORE_V or seen.io_v < _LOWEST_IO_V:
+                raise InputError(
+                    f"the bench file has no supplies, and the socket is unpowered: its core is at "
+                    f"{seen.core_v:.2f} V and its I/O rail at {seen.io_v:.2f} V. Add [core] and [io]"
+                )
+            return
+        if self.config.self_powered or self._socket_is_vouched:
             return
         question = "The bench file has no supplies. Is this a board that powers itself, and is it on? [y/n]"
         with suppress(BenchError):  # nobody is there
@@ -314,7 +325,9 @@ class Bench(Power):
     def measured_temperature_c(self) -> float | None:
         """A sensor's reading, at most a few seconds old. None if the bench has no sensor."""
         if self._measured is None or self.clock.now() - self._measured[0] > _TEMPERATURE_KEEPS_S:
-            celsius = self._chamber.measured_c()
+            seen = self.devices.witness()
+            celsius = seen.temperature_c if seen else None
+            celsius = self._chamber.measured_c() if celsius is None else round(celsius, 1)
             self._measured = self.clock.now(), celsius
         return self._measured[1]
 

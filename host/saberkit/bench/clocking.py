@@ -97,6 +97,12 @@ class CoreClock:
         is_on = GENERATOR in self._rules.order.on
         return cast(GuardedGenerator, self._devices.generator).freq_hz if is_on else None
 
+    @property
+    def level_window_dbm(self) -> tuple[float, float] | None:
+        """The levels that the test board passes safely at the bench file's I/O voltage."""
+        path, io = self._rules.clock_path, self._config.io
+        return (path.lowest_dbm(io.voltage_v), path.highest_dbm(io.voltage_v)) if path and io else None
+
     def forget(self) -> None:
         """The bench is being switched off."""
         self._selected = self.tuned_hz = None

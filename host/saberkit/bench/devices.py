@@ -8,6 +8,7 @@ from itertools import combinations
 from typing import Any, TypeVar, cast
 
 from saberkit.attendant import Attendant
+from saberkit.bench.clock_path import REVISION_A, REVISION_B
 from saberkit.bench.config import BenchConfig, InstrumentConfig
 from saberkit.bench.guards import (
     Guard,
@@ -28,7 +29,7 @@ from saberkit.instruments import Instrument, SerialLine, open_instrument
 from saberkit.instruments.roles import Ammeter, Generator
 from saberkit.instruments.transport import Transport
 from saberkit.profiles import Link
-from saberkit.tester import Tester
+from saberkit.tester import Tester, Witness
 
 _OWN_RESOURCE_METHODS = ("configure", "make_safe", "read_back")
 
@@ -108,6 +109,7 @@ class Devices:
                 port, self._clock, baud=settings.baud, timeout_s=settings.timeout_s, log=self._tester_log
             )
             self._link = GuardedTester(tester, self._rules)
+            self._rules.clock_path = REVISION_B if tester.greeting.board_revision == "B" else REVISION_A
         except SaberkitError as error:
             self.failures[self._link_role] = error
 
@@ -130,10 +132,13 @@ class Devices:
             self.failures[role] = error
 
     def _open(self, role: str, section: InstrumentConfig) -> Instrument:
+        serial = SerialLine.from_keys(section.model_dump(exclude_none=True))
         if role == "chamber" and section.driver and not section.manual:
             driver = chamber_driver(section.driver)
             ending = section.termination or driver.termination
-            transport = Transport(section.resource, self._config.visa_library, ending, section.timeout_s)
+            transport = Transport(
+                section.resource, self._config.visa_library, ending, section.timeout_s, serial
+            )
             return driver(Line(transport, self._clock, self._transcript, section.timeout_s))
         return open_instrument(
             section.resource,
@@ -145,7 +150,7 @@ class Devices:
             driver=section.driver,
             termination=section.termination,
             visa_library=self._config.visa_library,
-            serial=SerialLine.from_keys(section.model_dump(exclude_none=True)),
+            serial=serial,
         )
 
     def close(self) -> None:
@@ -206,6 +211,10 @@ class Devices:
             raise InputError("this needs the tester, and the chip is reached through a link of its own")
         return cast(Tester, self.link)
 
+    def witness(self) -> Witness | None:
+        """What the test board itself measures, if it is of a revision that can."""
+        return None if self.has_own_link else self.tester.witness()
+
     def supply(self, role: str) -> Any:
         """The `GuardedSupply` of that rail, which is a `Supply`."""
         self._config.require_supplies(f"the {role} rail")
@@ -221,13 +230,11 @@ class Devices:
         return self._own_ammeter(role)
 
     def _own_ammeter(self, role: str) -> Ammeter:
-        supply, channel = self.supply(role), self._config.supplies[role].channel
-
-        def guard(found: Instrument) -> Any:
-            ammeter: object = found.ammeter(channel)
-            return supply if ammeter is found.supply(channel) else Guard(ammeter, self._rules)
-
-        return cast(Ammeter, self._guarded(role, "ammeter", guard))
+        self.supply(role)  # an instrument worked by hand has the ranges of a supply only once it is one
+        channel = self._config.supplies[role].channel
+        return cast(
+            Ammeter, self._guarded(role, "ammeter", lambda one: Guard(one.ammeter(channel), self._rules))
+        )
 
     core = property(lambda self: self.supply("core"))
     io = property(lambda self: self.supply("io"))

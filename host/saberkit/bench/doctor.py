@@ -8,6 +8,7 @@ from enum import StrEnum
 from saberkit import usercode
 from saberkit.attendant import Attendant
 from saberkit.bench.bench import Bench
+from saberkit.bench.clocking import CoreClock
 from saberkit.bench.config import BenchConfig
 from saberkit.bench.devices import Devices
 from saberkit.bench.rails import PROBE_V
@@ -20,7 +21,6 @@ from saberkit_base.units import format_quantity
 
 TYPICAL_LEAKAGE_A = 0.2e-3
 BOARD_CLOCK_DBM = 10.0
-_LEAST_CLOCK_DBM = 7.0
 _MAX_LEAKAGE_ERROR = 0.10
 _COARSE_SUPPLY_V = 0.01
 _PINGS = 20
@@ -162,7 +162,7 @@ def _instrument(bench: Bench, role: str) -> Notes:
     instrument = devices.instrument(role)
     yield Verdict.OK, f"{instrument.identity} (driver {instrument.driver})"
     if role == "generator":
-        yield from _generator(config, devices.generator)
+        yield from _generator(config, devices.generator, bench.clk2)
     elif role == "meter":
         yield from _ammeter(devices.core_ammeter)
     elif role == "chamber":
@@ -212,14 +212,24 @@ def _ammeter(ammeter: Ammeter) -> Notes:
         yield Verdict.OK, f"it measures a leakage of {leakage} to {share:.2%}"
 
 
-def _generator(config: BenchConfig, generator: Generator) -> Notes:
+def _generator(config: BenchConfig, generator: Generator, clk2: CoreClock) -> Notes:
     assert config.generator
     level_dbm, ceiling_dbm = config.generator.level_dbm, config.limits.clock_max_dbm
     generator.configure(level_dbm, ceiling_dbm)
     generator.set_frequency(config.chip.safe_freq_hz)
     yield Verdict.OK, f"it reads back {level_dbm:+g} dBm, capped at {ceiling_dbm:+g} dBm"
-    if level_dbm < _LEAST_CLOCK_DBM:
-        needs = f"the test board needs {_LEAST_CLOCK_DBM:+g} dBm, and is made for {BOARD_CLOCK_DBM:+g} dBm"
-        yield Verdict.WARNING, f"level_dbm is low: {needs}"
+    if window := clk2.level_window_dbm:
+        lowest_dbm, highest_dbm = window
+        if level_dbm < lowest_dbm:
+            needs = f"this board needs {lowest_dbm:+.1f} dBm to be sure of its fastest clocks"
+            if level_dbm < BOARD_CLOCK_DBM:
+                yield Verdict.WARNING, f"level_dbm is low: {needs}"
+            else:
+                yield Verdict.OK, f"that suits a typical package; with the worst, {needs}"
+        if level_dbm > highest_dbm:
+            yield (
+                Verdict.WARNING,
+                f"level_dbm will be lowered to the {highest_dbm:+.1f} dBm that a pad can take",
+            )
     if (highest_hz := generator.frequency_range_hz[1]) < config.limits.clock_max_hz:
         yield Verdict.WARNING, f"it stops at {format_quantity(highest_hz, 'Hz')}, below limits.clock_max_hz"

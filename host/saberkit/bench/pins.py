@@ -1,7 +1,11 @@
 """The chip's pins, which the tester or the chip's own link drives."""
 
+from collections.abc import Mapping
+
 from saberkit.bench.devices import Devices
-from saberkit.bench.order import PINS
+from saberkit.bench.order import PINS, PowerOrder
+from saberkit.bench.rails import Rail, RailFault
+from saberkit.tester import Tripped
 
 
 class Pins:
@@ -9,11 +13,15 @@ class Pins:
 
     role = PINS
 
-    def __init__(self, devices: Devices) -> None:
+    def __init__(self, devices: Devices, rails: Mapping[str, Rail], order: PowerOrder) -> None:
+        self._rails = rails
+        self._order = order
         self._devices = devices
 
     def configure(self) -> None:
-        """The pins have no limits of their own: their levels follow the I/O rail."""
+        """Arm the board's trips. The pins have no limits of their own, since they follow the I/O rail."""
+        if not self._devices.has_own_link:
+            self._devices.tester.clear_trips()
 
     def drive(self) -> None:
         self._devices.link.drive_pins(True)
@@ -26,4 +34,14 @@ class Pins:
             self._devices.link.drive_pins(False)
 
     def read_back(self, quick: bool) -> None:
-        """The tester refuses every request once it has released the pins, so there is nothing to ask."""
+        """Hold the rails against what the board sees at the socket, which no instrument's fault can hide.
+
+        The quick form asks nothing, since the tester refuses the next command after a trip anyway.
+        """
+        if quick or (seen := self._devices.witness()) is None:
+            return
+        if seen.trips:
+            raise RailFault(str(Tripped(seen.trips)))
+        for role, seen_v in (("core", seen.core_v), ("io", seen.io_v)):
+            if role in self._rails and role in self._order.on:
+                self._rails[role].compare(seen_v, seen.tolerance_v(seen_v))

@@ -23,6 +23,7 @@ from saberkit.errors import BenchError, InputError
 from saberkit.profiles import Link
 
 _PING_EVERY_S = 2.0
+_SOCKET_WITHIN_C = 5.0
 _BOARD_CUT_OFF_V = 1.48  # the lowest at which the test board may open the core rail
 
 
@@ -55,7 +56,7 @@ class Power:
             for role in config.supplies
         }
         self.clk2 = CoreClock(config, devices, self._rules, clock, self.wait, self.warn)
-        self._pins = Pins(devices)
+        self._pins = Pins(devices, self.rails, self._order)
         self._chamber = Chamber(config.chamber_or_person, devices, clock, self.wait, attendant)
         # In the order in which they come up.
         self._resources: list[Resource] = [
@@ -247,6 +248,17 @@ class Power:
             self.power_down()
             self._measured = None
             self._chamber.configure()
+            self._check_socket_temperature()
+
+    def _check_socket_temperature(self) -> None:
+        seen, wanted_c = self.devices.witness(), self._chamber.wanted_c
+        if seen is None or seen.temperature_c is None or wanted_c is None:
+            return
+        if abs(seen.temperature_c - wanted_c) > _SOCKET_WITHIN_C:
+            self.warn(
+                f"the socket is at {seen.temperature_c:.0f} °C, not {wanted_c:g} °C. Is the board in the "
+                "chamber, and chamber.soak_s long enough?"
+            )
 
     @contextmanager
     def _off_on_failure(self, hold_links: bool = True) -> Iterator[None]:

@@ -21,6 +21,7 @@ _SETTLING_TRIES = 10
 _SINKING_TRIES = 300
 _SETTLING_STEP_S = 0.2
 _LIMIT_ROUNDING = 1.01
+_UNSTATED_LEAD_OHM = 0.3  # since a bench file need not give its leads
 
 
 class RailFault(BenchError):
@@ -28,7 +29,7 @@ class RailFault(BenchError):
 
 
 class Changed(BenchError):
-    """Somebody else has changed a setting, to a value that does no harm."""
+    """An output is not as the kit set it, though within its limits. Setting it again may mend that."""
 
 
 class SenseFault(RailFault):
@@ -181,6 +182,7 @@ class Rail:
 
     def sink_to(self, voltage_v: float) -> None:
         """For `Bench.hold_core`. It can be slow, since only leakage may bring the rail down."""
+        self._guard.check(voltage_v)
         self._move(voltage_v, _SINKING_TRIES)
 
     def zero(self) -> None:
@@ -198,7 +200,8 @@ class Rail:
         """With the chip at rest, raise `BenchError` unless the rail is still as it was set."""
         if not self.supply.output_is_on():
             raise BenchError(f"the {self.name} supply's output has gone off")
-        self.supply.set_output(True)  # reads every setting back
+        self.read_back(quick=True)
+        self.supply.set_output(True)  # reads every other setting back
         self._await(self.set_v or 0.0)
 
     def read_back(self, quick: bool) -> None:
@@ -215,11 +218,25 @@ class Rail:
             raise Changed(changed)
         if quick or self.config.manual or not found.on:
             return
-        set_v, measured_v = self.set_v or 0.0, supply.read_voltage()
-        if abs(measured_v - set_v) > self._slack_v(set_v):
-            if measured_v > limits.max_v:
-                raise self._over_limit(f"reads {measured_v:.3f} V")
-            self._await(set_v)  # names the cause, unless the rail was only settling
+        self._require_near("at its supply", supply.read_voltage(), 0.0, 0.0)
+
+    def compare(self, socket_v: float, tolerance_v: float) -> None:
+        """Hold the rail against a reading at the socket. Without remote sense, the leads take their share."""
+        config, drop_v = self.config, 0.0
+        if not config.remote_sense:
+            burden_v = self.range.burden_ohm * min(self.limit_a, self.range.full_scale_a)
+            drop_v = (
+                config.lead_ohm + config.lead_tolerance_ohm + _UNSTATED_LEAD_OHM
+            ) * self.limit_a + burden_v
+        self._require_near("at the socket", socket_v, tolerance_v, drop_v)
+
+    def _require_near(self, place: str, measured_v: float, tolerance_v: float, drop_v: float) -> None:
+        set_v = self.set_v or 0.0
+        slack_v = self._slack_v(set_v) + tolerance_v
+        if not -slack_v - drop_v <= measured_v - set_v <= slack_v:
+            if measured_v > self.limits.max_v:
+                raise self._over_limit(f"reads {measured_v:.3f} V {place}")
+            raise Changed(f"the {self.name} rail reads {measured_v:.3f} V {place} when set to {set_v:g} V")
 
     def _over_limit(self, finding: str) -> RailFault:
         return RailFault(

@@ -116,10 +116,9 @@ def test_off_brings_back_a_chamber_that_a_killed_process_left_hot(virtual):
 
 
 def test_without_a_chamber_a_person_is_asked(virtual):
-    lab = virtual(instruments={"chamber": None})
+    lab = virtual(instruments={"chamber": None}, board="A")  # which has no sensor
     person = Person(lab, "hot", "46", "64,5 °C", "", "stop")
     with lab.open(attendant=person) as bench:
-        bench.measured_temperature_c = lambda: None  # as on a board with no sensor
         assert bench.temperature_c() == 25
         bench.set_temperature(65)
         assert bench.temperature_c() == 64.5
