@@ -17,7 +17,7 @@ from saberkit.bench.limits import Limits, RailLimits
 from saberkit.bench.order import GENERATOR, PINS, PowerOrder
 from saberkit.errors import InputError
 from saberkit.instruments.roles import SupplySetup
-from saberkit.tester import ClockSource
+from saberkit.tester import ClockSource, Tripped
 
 _PING_EVERY_S = 2.0
 
@@ -30,6 +30,7 @@ class Rules:
     order: PowerOrder
     custody: Custody
     before_pins: Callable[[], None] = lambda: None  # raises if the pins must not be driven
+    after_trip: Callable[[Tripped], None] = lambda trip: None  # may raise a better account of it
     clock_path: ClockPath | None = REVISION_A  # None without the test board
     level_dbm: float = math.inf  # the generator's, once it is known
 
@@ -175,6 +176,13 @@ class GuardedTester(GuardedLink):
     def set_link_timeout(self, seconds: float) -> None:
         self._call(self._device.set_link_timeout, seconds)
         self._ping_every_s = min(_PING_EVERY_S, seconds / 4)
+
+    def _call(self, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super()._call(method, *arguments, **options)
+        except Tripped as trip:
+            self._rules.after_trip(trip)
+            raise
 
     def ping_if_quiet(self) -> None:
         """For the thread that keeps the link alive, whose pings must not count as use of the bench."""

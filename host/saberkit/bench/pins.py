@@ -1,11 +1,13 @@
 """The chip's pins, which the tester or the chip's own link drives."""
 
 from collections.abc import Mapping
+from typing import NoReturn
 
 from saberkit.bench.devices import Devices
 from saberkit.bench.order import PINS, PowerOrder
-from saberkit.bench.rails import Rail, RailFault
+from saberkit.bench.rails import CutOff, Rail
 from saberkit.tester import Tripped
+from saberkit.tester.protocol import Trip
 
 
 class Pins:
@@ -33,6 +35,15 @@ class Pins:
             self._devices.reconnect_link()
             self._devices.link.drive_pins(False)
 
+    def explain(self, trip: Tripped) -> NoReturn:
+        """The board knows only that it tripped. The supplies may know why, such as for a short."""
+        if trip.trips & Trip.CORE:
+            raise CutOff(trip.trips) from None
+        for role, rail in self._rails.items():
+            if role in self._order.on and not rail.config.manual:
+                rail.confirm()
+        raise trip
+
     def read_back(self, quick: bool) -> None:
         """Hold the rails against what the board sees at the socket, which no instrument's fault can hide.
 
@@ -41,7 +52,7 @@ class Pins:
         if quick or (seen := self._devices.witness()) is None:
             return
         if seen.trips:
-            raise RailFault(str(Tripped(seen.trips)))
+            self.explain(Tripped(seen.trips))
         for role, seen_v in (("core", seen.core_v), ("io", seen.io_v)):
             if role in self._rails and role in self._order.on:
                 self._rails[role].compare(seen_v, seen.tolerance_v(seen_v))

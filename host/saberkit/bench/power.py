@@ -21,6 +21,7 @@ from saberkit.bench.transcript import Transcript
 from saberkit.clock import Clock
 from saberkit.errors import BenchError, InputError
 from saberkit.profiles import Link
+from saberkit.tester import Tripped
 
 _PING_EVERY_S = 2.0
 _SOCKET_WITHIN_C = 5.0
@@ -57,6 +58,7 @@ class Power:
         }
         self.clk2 = CoreClock(config, devices, self._rules, clock, self.wait, self.warn)
         self._pins = Pins(devices, self.rails, self._order)
+        self._rules.after_trip = self._after_trip
         self._chamber = Chamber(config.chamber_or_person, devices, clock, self.wait, attendant)
         # In the order in which they come up.
         self._resources: list[Resource] = [
@@ -270,6 +272,10 @@ class Power:
             with suppress(BenchError):
                 self.power_down()
             raise
+
+    def _after_trip(self, trip: Tripped) -> None:
+        with self._off_on_failure():
+            self._pins.explain(trip)
 
     def power_down(self) -> None:
         """Switch everything off and confirm it. Warns, and raises `BenchError`, if that cannot be done."""

@@ -10,6 +10,7 @@ from saberkit.bench.guards import GuardedSupply
 from saberkit.clock import Clock
 from saberkit.errors import BenchError
 from saberkit.instruments.roles import Ammeter, CurrentRange, Supply, SupplySetup
+from saberkit.tester import Tripped
 
 # A rail starts here, where a short shows before it can do harm.
 PROBE_V = 0.5
@@ -26,6 +27,10 @@ _UNSTATED_LEAD_OHM = 0.3  # since a bench file need not give its leads
 
 class RailFault(BenchError):
     """A rail did not reach its voltage, or an output was past its limit. It must not be tried again."""
+
+
+class CutOff(Tripped, RailFault):
+    """The board has cut the core rail off for too high a voltage."""
 
 
 class Changed(BenchError):

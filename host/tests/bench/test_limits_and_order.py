@@ -248,3 +248,19 @@ def test_the_board_sees_a_lead_come_off_that_the_supply_does_not(virtual):
         bench.read_back(quick=True)
         with pytest.raises(BenchError, match=r"I/O rail reads 0\.\d+ V at the socket"):
             bench.read_back()
+
+
+@pytest.mark.needs_interlock
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("core-spike:times=1", "over-voltage cut-off"), ("core-short", "at its current limit")],
+)
+def test_a_trip_of_the_board_switches_off_and_is_not_tried_again(virtual, fault, cause):
+    lab = virtual()
+    with lab.open() as bench:
+        saberkit.keygen(bench)
+        lab.faults.arm_text(fault)
+        with pytest.raises(RailFault, match=cause):
+            bench.wait(1)
+            saberkit.keygen(bench)
+        assert lab.outputs_on == []
