@@ -128,6 +128,8 @@ class Devices:
         )
         try:
             self._instruments[role] = self._open(role, section) if first == role else self._found(first)
+            if role in self._config.resources:
+                self.own(role)  # refuses a driver that lacks a method
         except SaberkitError as error:
             self.failures[role] = error
 
