@@ -270,7 +270,7 @@ def test_a_reboot_of_the_tester_is_not_blamed_on_the_chip(report):
 
 
 def test_a_limit_that_fell_back_is_not_blamed_on_the_chip(report):
-    found = report("limit-reset:after=2,times=1")
+    found = report("limit-reset:after=4,times=1")
     assert_stops(found, "core lead", "has changed since `:SOUR:VOLT:ILIM", status=Status.BENCH_FAULT)
 
 
