@@ -7,6 +7,7 @@ import random
 from saberkit_base.rows import LeakageRow, Outcome, PowerRow, ShmooRow
 from saberkit_base.store import RunWriter
 
+HOSTILE = '=1+1 </script><img src=x onerror="window.hacked=1"> $\\input{x}$ 50%_a|b'
 OWN_CHIP = {"name": "Fir4", "operations": {"fir": "FIR filter", "iir": "IIR filter"}, "nominal_v": 0.9}
 OPS = {"keygen": 1.08, "encaps": 1.0, "decaps": 1.17}
 CYCLES = {"keygen": 3200, "encaps": 4200, "decaps": 4900}

@@ -73,6 +73,9 @@ def test_the_reports_own_labels_cover_nothing(tmp_path, width_in):
     }
     assert {name: faults for name, (faults, _) in found.items() if faults} == {}
     assert min(labels for _, labels in found.values()) >= 2
+    for figure in drawn.values():
+        corners = figure.axes[-1].xaxis.label.get_window_extent().corners()
+        assert figure.bbox.count_contains(corners) == 4
     assert {figure.get_figwidth() for figure in drawn.values()} == {width_in}
 
 

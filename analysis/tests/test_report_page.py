@@ -11,13 +11,11 @@ import pytest
 from matplotlib.colors import to_rgb
 from PIL import Image
 from synthetic_runs import (
-    FREQUENCIES,
+    HOSTILE,
     OPS,
-    demo_run,
     leakage_rows,
     line,
     power_rows,
-    shmoo_step,
     true_fmax,
     write_estimate,
     write_run,
@@ -28,27 +26,6 @@ from saberkit_analysis.figures.shmoo import LOOKS
 from saberkit_analysis.grids import Cell
 from saberkit_base.errors import InputError
 from saberkit_base.rows import LeakageRow, Outcome, PowerRow
-
-HOSTILE = '=1+1 </script><img src=x onerror="window.hacked=1"> $\\input{x}$ 50%_a|b'
-STEP = shmoo_step("edge", [1.1, 1.2], FREQUENCIES[:8], refine_hz=1e6)
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    return write_report(demo_run(folder / "run"), estimates=[write_estimate(folder / "estimate.json")])
-
-
-@pytest.fixture(scope="module")
-def overlay(tmp_path_factory):
-    """A real run whose chip has a hostile name and every kind of cell, under a simulated one at 85 °C."""
-    folder = tmp_path_factory.mktemp("overlay")
-    rows = line("P . P PF F F . B", HOSTILE) + line("P P F F", "B")
-    rows[3] = replace(rows[3], wrong_bits=17, vector=42, detail=HOSTILE)
-    rows += [replace(rows[0], freq_hz=33e6), LeakageRow(chip=HOSTILE, vdd_v=1.2, current_a=2e-4)]
-    cold = write_run(folder / "cold", rows, [STEP], simulated=False, status="failed", error=HOSTILE)
-    hot = write_run(folder / "hot", line("P F F", "B"), [STEP], temperature_c=85)
-    return write_report([cold, hot], folder / "both", yield_at=[(1.2, 30e6)])
 
 
 def test_the_summary_follows_the_contract(demo):
@@ -232,6 +209,7 @@ def test_an_imported_run_says_so_and_is_not_called_simulated(tmp_path):
     text = write_report(tmp_path / "old").path.read_text(encoding="utf-8")
     assert "The data of old were imported, not measured with this kit." in text
     assert 'class="tag">simulated' not in text
+    assert "Imran" not in text
 
 
 def test_pooled_runs_are_named_by_a_folder_that_holds_just_them(tmp_path):

@@ -35,15 +35,17 @@ def _bars(axes: Axes, values: pd.Series, name: str, unit: str) -> None:
 def by_operation(study: Study, die: Die) -> Plot:
     rows = die.headline_power.head(_MOST_BARS)
     shown = [panel for panel in _PANELS if rows[panel[1]].notna().any()]
-    figure, panels = new_figure(0.9 + 0.25 * max(len(rows), 2), ncols=len(shown), sharey=True)
+    one_clock = rows["freq_hz"].nunique() == 1
+    figure, panels = new_figure(
+        0.9 + (0.25 if one_clock else 0.36) * max(len(rows), 2), ncols=len(shown), sharey=True
+    )
     for axes, (name, column, unit) in zip(panels, shown, strict=True):
         _bars(axes, rows[column], name, unit)
-    one_clock = rows["freq_hz"].nunique() == 1
     names = [
         shorten(study.op_name(op), 14) + ("" if one_clock else f"\n{hertz(freq_hz)}")
         for op, freq_hz in zip(rows["op"], rows["freq_hz"], strict=True)
     ]
-    panels[0].set_yticks(range(len(rows)), names)
+    panels[0].set_yticks(range(len(rows)), names, linespacing=1)
     panels[0].set_ylim(len(rows) - 0.5, -0.5)
     where = volts(rows["vdd_v"].iloc[0]) + (f", {hertz(rows['freq_hz'].iloc[0])}" if one_clock else "")
     legend: Legend = {f"{die.name}, at {where}": Patch(facecolor=_BAR)}

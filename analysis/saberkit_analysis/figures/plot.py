@@ -95,7 +95,15 @@ def _add_title(figure: Figure, axes: Axes, title: str, stamp: str) -> None:
     # No-break spaces keep a number with its unit.
     lines = textwrap.wrap(shorten(title, 2 * width).replace(" °C", "\N{NO-BREAK SPACE}°C"), width)
     figure.set_figheight(figure.get_figheight() + (len(lines) - 1) * mpl.rcParams["font.size"] / 60)
-    axes.set_title("\n".join(lines), loc="left", fontweight="bold")
+    axes.set_title("\n".join(lines), loc="left", fontweight="bold", linespacing=1)
+
+
+def _wrap_axis_labels(axes: Axes) -> None:
+    """A label longer than its axis would run off a narrow figure, or into the next panel's."""
+    for axis, side in ((axes.xaxis, 0), (axes.yaxis, 1)):
+        text, length = axis.label.get_text(), axis.label.get_window_extent().size[side]
+        if length > (room := 1.1 * axes.bbox.size[side]):
+            axis.label.set(text=textwrap.fill(text, max(int(len(text) * room / length), 12)), linespacing=1)
 
 
 def _add_stamp(axes: Axes, stamp: str) -> None:
@@ -131,6 +139,8 @@ def finish(
         _add_title(figure, top_row[0], title, mark)
     if mark:
         _add_stamp(top_row[-1], mark.upper())
+    for axes in figure.axes:
+        _wrap_axis_labels(axes)
     _add_legend(figure, legend, **options)
     # Lay out once, not again for every format.
     ConstrainedLayoutEngine(w_pad=0.05).execute(figure)

@@ -105,7 +105,17 @@ def _draw_verdicts(axes: Axes, grid: Grid, x: Floats, y: Floats) -> Legend:
             legend[f"{look.label}, measured or inferred"] = swatch
             continue
         if tried.any():
-            legend[look.label] = (swatch, _dots(axes, grid, tried, "o", dot, min(2.2, 130 / len(x))))
+            legend[look.label] = (
+                swatch,
+                _dots(
+                    axes,
+                    grid,
+                    tried,
+                    "o",
+                    dot,
+                    min(2.2, 37 * axes.figure.bbox.width / axes.figure.dpi / len(x)),
+                ),
+            )
         if (area & ~tried).any():
             legend[LOOKS[inferred].label] = swatch
     return legend

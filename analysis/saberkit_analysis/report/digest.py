@@ -69,9 +69,16 @@ def _check_choices(study: Study) -> None:
             raise InputError("the frequency of a yield must be above zero")
 
 
+def _is_of_another_chip(run: Run) -> bool:
+    """An imported table does not say what its chip is, but operations that are all strange do."""
+    ops = {op for rows in run.tables.values() if "op" in rows for op in rows["op"].unique()}
+    return "imported" in run.metadata and bool(ops) and ops.isdisjoint(run.record.chip.operations)
+
+
 def _choose_papers(runs: list[Run], papers: Papers) -> list[Paper]:
     if isinstance(papers, bool):
-        return known_papers(key for run in runs for key in run.record.chip.papers) if papers else []
+        own = [run for run in runs if papers and not _is_of_another_chip(run)]
+        return known_papers(key for run in own for key in run.record.chip.papers)
     return load_papers(papers, runs[0].record.chip.operations)
 
 
