@@ -13,9 +13,10 @@ from saberkit_base.units import parse_quantity
 # Outside these, an open chamber wets the board with the room's air, or burns the hand that changes the die.
 COLDEST_OPEN_C, HOTTEST_OPEN_C = 15.0, 45.0
 _POLL_S = 10.0
+_READING_KEEPS_S = 5.0
 _DRIFT_SHARE = 2  # of `tolerance_c`, so that a chamber at the edge of it does not end a run
 _SAME_SET_POINT_C = 0.06
-_BY_HAND_WITHIN_C = 5.0
+_NEAR_ENOUGH_C = 5.0
 
 
 class Chamber:
@@ -36,29 +37,59 @@ class Chamber:
         self._clock = clock
         self._wait = wait
         self._attendant = attendant
+        self.attended = True  # whether it is a person who opens it
         self.wanted_c: float | None = None  # what the program last asked for
         self.commanded = False  # whether the kit has left it anywhere but at rest
         self._soaked_c: float | None = None
         self.told_c: float | None = None  # a person's word
+        self._measured: tuple[float, float | None] | None = None  # when, and what
 
     @property
     def ready(self) -> bool:
         return self.wanted_c is None or self._soaked_c == self.wanted_c
 
+    def want(self, celsius: float) -> None:
+        """Nothing moves until `configure`."""
+        self.config.check(celsius)
+        if celsius < COLDEST_OPEN_C and (self.wanted_c is None or self.wanted_c >= COLDEST_OPEN_C):
+            self._attendant.warn(
+                f"at {celsius:g} °C, moist air will wet the board and spoil leakage: use dry air"
+            )
+        self.wanted_c = celsius
+
     def measured_c(self) -> float | None:
-        """The air's temperature, if there is a chamber to ask."""
+        """From the socket's sensor, or else the chamber's. Every row asks, so a reading is kept a while."""
+        if self._measured is None or self._clock.now() - self._measured[0] > _READING_KEEPS_S:
+            socket_c = self._socket_c()
+            self._measured = self._clock.now(), self._air_c() if socket_c is None else socket_c
+        return self._measured[1]
+
+    def _socket_c(self) -> float | None:
+        seen = self._devices.witness()
+        return None if seen is None or seen.temperature_c is None else round(seen.temperature_c, 1)
+
+    def _air_c(self) -> float | None:
         return None if self.config.manual else self._devices.chamber.read()[0]
 
     def configure(self) -> None:
         """Go to the wanted temperature and soak there, unless that is done."""
-        if self.wanted_c is not None and not self.ready:
-            self._reach(self.wanted_c)
+        if self.wanted_c is None or self.ready:
+            return
+        self._reach(self.wanted_c)
+        if (socket_c := self._socket_c()) is not None and abs(socket_c - self.wanted_c) > _NEAR_ENOUGH_C:
+            self._attendant.warn(
+                f"the socket is at {socket_c:.0f} °C, not {self.wanted_c:g} °C. Is the board in the "
+                "chamber, and chamber.soak_s long enough?"
+            )
 
     def prepare_to_open(self) -> None:
         """The wanted temperature comes back at the next power-up."""
         if self._soaked_c is not None and may_open(self._soaked_c):
             return
-        if self.config.manual:
+        if not self.commanded:  # if somebody else has set it, it is theirs to bring back
+            while self.attended and (air_c := self._air_c()) is not None and not may_open(air_c):
+                confirm(self._attendant.ask, f"The chamber is at {air_c:g} °C. Bring it to room temperature")
+        elif self.config.manual:
             self._soaked_c = self.told_c = None
             rest = f"{self.config.rest_c:g} °C"
             confirm(self._attendant.ask, f"Keep the chamber shut until the board is back at {rest}")
@@ -106,14 +137,17 @@ class Chamber:
         else:
             self._devices.chamber.hold(round(celsius, 1))
             self._soak(celsius)
-        self._soaked_c = celsius
+        self._soaked_c, self._measured = celsius, None
 
     def _soak(self, celsius: float) -> None:
         """Until the air has been within tolerance for `soak_s` without a break."""
         config = self.config
         began_s = steady_since_s = self._clock.now()
         while True:
-            air_c, now_s = self._devices.chamber.read()[0], self._clock.now()
+            (air_c, set_point_c), now_s = self._devices.chamber.read(), self._clock.now()
+            if abs(set_point_c - round(celsius, 1)) > _SAME_SET_POINT_C:  # as after Ctrl-Z, which rests it
+                self.commanded = True
+                self._devices.chamber.hold(round(celsius, 1))
             if abs(air_c - celsius) > config.tolerance_c:
                 steady_since_s = now_s + _POLL_S
                 if now_s - began_s > config.reach_s:
@@ -139,9 +173,9 @@ class Chamber:
             except InputError:
                 complaint = "That is no temperature. "
                 continue
-            if abs(told_c - celsius) <= _BY_HAND_WITHIN_C:
+            if abs(told_c - celsius) <= _NEAR_ENOUGH_C:
                 return told_c
-            complaint = f"{told_c:g} °C is more than {_BY_HAND_WITHIN_C:g} °C from what is wanted. "
+            complaint = f"{told_c:g} °C is more than {_NEAR_ENOUGH_C:g} °C from what is wanted. "
         return celsius
 
 

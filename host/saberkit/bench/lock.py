@@ -25,19 +25,22 @@ def _lock_path(device: str) -> Path:
     return _lock_folder() / f"saberkit-{hashlib.sha256(name.encode()).hexdigest()[:16]}.lock"
 
 
+def claims(config: BenchConfig, with_tester: bool) -> dict[Path, str]:
+    """The tester and each instrument have a lock of their own, since two bench files may share some."""
+    devices = [section.resource for section in config.instruments.values() if not section.manual]
+    return {_lock_path(device): device for device in devices + [config.tester.port] * with_tester}
+
+
 @contextmanager
 def claim(config: BenchConfig, with_tester: bool = True) -> Iterator[None]:
-    """Lock the tester and each instrument apart, since two bench files may share some of them."""
-    devices = [section.resource for section in config.instruments.values() if not section.manual]
-    devices += [config.tester.port] * with_tester
     with ExitStack() as locks:
-        for path, device in {_lock_path(device): device for device in devices}.items():
+        for path, device in claims(config, with_tester).items():
             try:
                 locks.enter_context(FileLock(path, timeout=0, mode=0o666, thread_local=False))
             except Timeout:
                 raise BenchError(
-                    f"{device} is in use by another saberkit process. Stop that one first: "
-                    "Ctrl-C makes it switch its outputs off"
+                    f"{device} is in use by another saberkit process, or by a bench that is open in this "
+                    "one. Stop that one first: Ctrl-C or close() makes it switch its outputs off"
                 ) from None
             except OSError as error:
                 raise BenchError(f"cannot lock {device} through {path}: {error.strerror}") from error

@@ -1,10 +1,11 @@
 """Power: bringing a bench's resources up in order and within the limits, and taking them down again."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 
 from saberkit.attendant import Attendant
-from saberkit.bench.chamber import COLDEST_OPEN_C, Chamber
+from saberkit.bench.chamber import Chamber
 from saberkit.bench.clock_path import REVISION_A
 from saberkit.bench.clocking import CoreClock
 from saberkit.bench.config import BenchConfig
@@ -24,12 +25,11 @@ from saberkit.profiles import Link
 from saberkit.tester import Tripped
 
 _PING_EVERY_S = 2.0
-_SOCKET_WITHIN_C = 5.0
 _BOARD_CUT_OFF_V = 1.48  # the lowest at which the test board may open the core rail
 
 
-class Power:
-    """The half of `Bench` that switches outputs."""
+class Power(ABC):
+    """The part of `Bench` that switches outputs."""
 
     def __init__(
         self,
@@ -69,13 +69,12 @@ class Power:
         ]
         self._socket: tuple[str | None, ...] = ()  # what is in it, once that is known
         self._unknown: set[str] = set()  # outputs that have been warned about
-        self._holding = self._was_cold = False
-        self._measured: tuple[float, float | None] | None = None  # when, and what temperature
+        self._holding = False
         # Long enough for an instrument to time out and be tried again while a loop runs.
         self._link_timeout_s = 10 + 4 * max((s.timeout_s for s in config.instruments.values()), default=0)
 
-    def warn(self, message: str) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def warn(self, message: str) -> None: ...
 
     @property
     def core(self) -> Rail:
@@ -236,31 +235,15 @@ class Power:
 
     def set_temperature(self, celsius: float) -> None:
         """Bring the chip to that temperature, unpowered, and return once it has soaked there."""
-        self.config.check_temperature(celsius)
-        if celsius < COLDEST_OPEN_C and not self._was_cold:
-            self.warn(f"at {celsius:g} °C, moist air will wet the board and spoil leakage: use dry air")
-            self._was_cold = True
         self._custody.forgive_idleness()
-        self._chamber.wanted_c = celsius
+        self._chamber.want(celsius)
         self._soak()
 
     def _soak(self) -> None:
         """After a swap or a drift too, so that no chip is powered at a temperature that was not asked for."""
         if not self._chamber.ready:
             self.power_down()
-            self._measured = None
             self._chamber.configure()
-            self._check_socket_temperature()
-
-    def _check_socket_temperature(self) -> None:
-        seen, wanted_c = self.devices.witness(), self._chamber.wanted_c
-        if seen is None or seen.temperature_c is None or wanted_c is None:
-            return
-        if abs(seen.temperature_c - wanted_c) > _SOCKET_WITHIN_C:
-            self.warn(
-                f"the socket is at {seen.temperature_c:.0f} °C, not {wanted_c:g} °C. Is the board in the "
-                "chamber, and chamber.soak_s long enough?"
-            )
 
     @contextmanager
     def _off_on_failure(self, hold_links: bool = True) -> Iterator[None]:

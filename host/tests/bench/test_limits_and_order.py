@@ -45,16 +45,15 @@ PAST_A_LIMIT = [
 ]
 
 
-@pytest.mark.parametrize("path", PAST_A_LIMIT)
-def test_a_request_past_a_limit_reaches_no_instrument(virtual, path):
+def test_a_request_past_a_limit_reaches_no_instrument(virtual):
     with virtual().open() as bench:
         bench.power_up()
         bench.clk2.tune(100e6)
         bench.transcript.lines.clear()
-        with pytest.raises(InputError):
-            path(bench)
-        assert commands(bench) == []
-        assert bench.vdd_v == 1.2
+        for index, path in enumerate(PAST_A_LIMIT):
+            with pytest.raises(InputError):
+                path(bench)
+            assert (commands(bench), bench.vdd_v) == ([], 1.2), index
 
 
 def test_nothing_comes_on_before_the_rails_beneath_it(virtual):
@@ -121,10 +120,10 @@ def test_a_sine_that_is_too_slow_for_the_board_is_warned_of_once(virtual):
     lab = virtual()
     with lab.open() as bench:
         bench.power_up()
-        for freq_hz in (10e6, 1e6, 2e6):
+        for freq_hz in (10e6, 1e6, 3e6, 7e6):  # the tester can make the first two in its place
             bench.clk2.tune(freq_hz)
     (warning,) = lab.attendant.warnings
-    assert "may not pass the generator's sine at 1 MHz" in warning
+    assert "may not pass the generator's sine at 3 MHz" in warning
 
 
 def third_rail(config, **keys):

@@ -182,6 +182,36 @@ def test_thinking_takes_no_simulated_time_and_idleness_powers_down(virtual):
         assert saberkit.keygen(bench).pk
 
 
+def test_a_cell_that_is_run_again_takes_over_from_its_last_session(virtual):
+    lab = virtual()
+    lab.open().open().power_up()
+    with lab.open().open() as bench:
+        assert lab.outputs_on == []
+        assert saberkit.keygen(bench).pk
+
+
+def test_a_supply_worked_by_hand_is_not_left_without_its_core_when_nobody_is_there(virtual):
+    lab = virtual()
+    io_by_hand = lab.config.io.model_copy(update={"resource": "manual"})
+    lab.config = lab.config.model_copy(update={"io": io_by_hand, "idle_limit_s": 0.3})
+    readings, questions = ["0.5 V", "2.5 V"], []
+
+    def answer(question):
+        questions.append(question)
+        return readings.pop(0) if "What voltage" in question else "n"
+
+    lab.attendant.ask = answer
+    with lab.open() as bench:
+        with bench.current_limited(0.01):
+            bench.power_core(1.2)
+            bench.power_rails()
+            questions.clear()
+            eventually(lambda: lab.attendant.warnings)
+            assert (lab.outputs_on, questions) == (["core"], [])
+            assert "The core supply and the I/O supply may still be ON" in lab.attendant.warnings[0]
+        assert "I/O supply OFF" in questions[0]
+
+
 def test_a_console_that_windows_closes(virtual, monkeypatch):
     handlers = []
     register = lambda handler, add: handlers.append(handler) if add else handlers.remove(handler)  # noqa: E731

@@ -176,3 +176,27 @@ def test_a_chamber_needs_its_driver_named():
     tables = {"self_powered": True, "chamber": {"resource": "TCPIP::127.0.0.1::5025::SOCKET"}}
     with pytest.raises(InputError, match='chamber: it needs driver = "f4t"'):
         tomlfile.validate(BenchConfig, tables)
+
+
+def test_a_soak_whose_set_point_was_changed_sets_it_again(virtual):
+    lab = virtual()
+    with lab.open() as bench:
+        sleep, knobs = lab.clock.sleep, [":SOURCE:CLOOP1:SPOINT 77"]
+
+        def meddle(seconds):
+            if seconds >= 1 and knobs:
+                bench.devices.chamber.line.send(knobs.pop())
+            sleep(seconds)
+
+        lab.clock.sleep = meddle
+        bench.set_temperature(65)
+        assert (lab.temperature_c, knobs) == (65, [])
+
+
+def test_a_socket_that_has_not_followed_is_warned_of(virtual):
+    lab = virtual(instruments={"chamber": None})
+    person = Person(lab, "")
+    with lab.open(attendant=person) as bench:
+        bench.set_temperature(65)
+        assert bench.temperature_c() == pytest.approx(25, abs=2)
+    assert "not 65 °C" in person.warnings[0]
