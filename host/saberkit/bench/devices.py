@@ -25,11 +25,12 @@ from saberkit.bench.order import PINS
 from saberkit.chambers import ChamberDriver, Line, chamber_driver
 from saberkit.clock import Clock
 from saberkit.errors import BenchError, InputError, SaberkitError
-from saberkit.instruments import Instrument, SerialLine, open_instrument
+from saberkit.instruments import Instrument, ScpiReplay, SerialLine, open_instrument
 from saberkit.instruments.roles import Ammeter, Generator
 from saberkit.instruments.transport import Transport
 from saberkit.profiles import Link
 from saberkit.tester import Tester, Witness
+from saberkit.tester.log import replayed_file
 
 _OWN_RESOURCE_METHODS = ("configure", "make_safe", "read_back")
 
@@ -57,6 +58,9 @@ class Devices:
         self._attendant = attendant
         self._transcript = transcript
         self._tester_log = tester_log
+        # A tester that is only a recording must never be paired with supplies that are real.
+        recording = replayed_file(config.tester.port)
+        self._replay = ScpiReplay.load(recording.with_name("scpi.log")) if recording else None
         self._rules = rules
         self._own_link = own_link
         self.has_own_link = own_link is not None
@@ -138,8 +142,10 @@ class Devices:
         if role == "chamber" and section.driver and not section.manual:
             driver = chamber_driver(section.driver)
             ending = section.termination or driver.termination
-            transport = Transport(
-                section.resource, self._config.visa_library, ending, section.timeout_s, serial
+            transport = (
+                self._replay.transport(role)
+                if self._replay
+                else Transport(section.resource, self._config.visa_library, ending, section.timeout_s, serial)
             )
             return driver(Line(transport, self._clock, self._transcript, section.timeout_s))
         return open_instrument(
@@ -153,6 +159,7 @@ class Devices:
             termination=section.termination,
             visa_library=self._config.visa_library,
             serial=serial,
+            replay=self._replay,
         )
 
     def close(self) -> None:

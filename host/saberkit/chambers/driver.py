@@ -8,7 +8,7 @@ from typing import ClassVar, TypeVar
 from saberkit.clock import Clock
 from saberkit.errors import BenchError
 from saberkit.instruments.instrument import Instrument
-from saberkit.instruments.transport import LinkError, Transport
+from saberkit.instruments.transport import LinkError, Wire
 
 T = TypeVar("T")
 
@@ -27,12 +27,13 @@ class Line:
     """Commands and their replies. Whatever goes wrong is a `BenchError`."""
 
     def __init__(
-        self, transport: Transport, clock: Clock, transcript: Callable[[str], None], timeout_s: float
+        self, transport: Wire, clock: Clock, transcript: Callable[[str], None], timeout_s: float
     ) -> None:
         self._transport = transport
         self._clock = clock
         self._transcript = transcript
         self._timeout_s = timeout_s
+        transcript(f"chamber = {transport.resource}")
 
     def send(self, command: str, pause_s: float = 0.0) -> None:
         """A command that has no reply. `pause_s` is the rest that the controller needs after it."""

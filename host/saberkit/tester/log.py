@@ -21,10 +21,11 @@ from saberkit.tester import protocol
 from saberkit.tester.protocol import BASE_BAUD, REPLY_HEADER, REQUEST_HEADER, Command, Status
 from saberkit_base.textfile import read_text
 
-REPLAY_SCHEME = "replay://"
+_REPLAY_SCHEME = "replay://"
 SILENT, PORT_LOST = "SILENT", "PORT_LOST"
 
 _MAX_LOG_BYTES = 200_000_000
+_KEEP_ALIVE = bytes([Command.PING])
 _HEX = r"((?: (?:[0-9a-f]{2})+)?)"
 _LINE = re.compile(rf"([A-Z_0-9]+){_HEX} -> ([A-Z_0-9]+){_HEX}(?: boot=(\d+))?(?: retries=\d+)?")
 
@@ -39,7 +40,7 @@ class LinkLog:
         rebooted = boot_count != self._boot_count or request[0] == Command.HELLO
         self._boot_count = boot_count
         notes = [f"boot={boot_count}"] * rebooted + [f"retries={retries}"] * bool(retries)
-        if notes or status != Status.OK or request != bytes([Command.PING]):
+        if notes or status != Status.OK or request != _KEEP_ALIVE:
             name = next((known.name for known in Status if known == status), str(status))
             self.ended(request, name, payload.hex(), *notes)
 
@@ -49,6 +50,11 @@ class LinkLog:
 
 def _describe(request: bytes) -> str:
     return f"{Command(request[0]).name} {request[1:].hex()}".strip()
+
+
+def replayed_file(port: str | None) -> Path | None:
+    """The log that a port named `replay://FILE` plays back."""
+    return Path(port.removeprefix(_REPLAY_SCHEME)) if port and port.startswith(_REPLAY_SCHEME) else None
 
 
 class Diverged(AssertionError):
@@ -70,11 +76,12 @@ class ReplayPort:
     """
 
     def __init__(self, path: Path) -> None:
-        self.port = f"{REPLAY_SCHEME}{path}"
+        self.port = f"{_REPLAY_SCHEME}{path}"
         self.baudrate = BASE_BAUD
         self._entries = deque(_entries(path))
         self._reader = protocol.FrameReader()
         self._boot_count = 0
+        self._timed_replies = {_KEEP_ALIVE: b""}
         self._last_request = self._unread = b""
 
     @property
@@ -107,20 +114,27 @@ class ReplayPort:
             )
 
     def _take(self, request: bytes) -> _Entry:
-        keep_alive, entries = bytes([Command.PING]), self._entries
-        # Keep-alives come by the wall clock, so no two sessions have them in the same places.
-        while (
-            entries and entries[0].request == keep_alive != request and entries[0].outcome == Status.OK.name
-        ):
-            entries.popleft()
+        entries = self._entries
+        while entries and entries[0].request != request and _is_timed(entries[0]):
+            self._note(entries.popleft())
         if entries and entries[0].request == request:
-            return entries.popleft()
-        if request == keep_alive:
-            return _Entry(0, request, Status.OK.name, b"", self._boot_count)
+            return self._note(entries.popleft())
+        if request in self._timed_replies:
+            return _Entry(0, request, Status.OK.name, self._timed_replies[request], self._boot_count)
         logged = (
             f"line {entries[0].line} has {_describe(entries[0].request)}" if entries else "the log has ended"
         )
         raise Diverged(f"{self.port}: the program sent {_describe(request)}, but {logged}")
+
+    def _note(self, entry: _Entry) -> _Entry:
+        if _is_timed(entry):
+            self._timed_replies[entry.request] = entry.payload
+        return entry
+
+
+def _is_timed(entry: _Entry) -> bool:
+    """Keep-alives and looks at the temperature come by the clock, so no two sessions have them alike."""
+    return entry.request in (_KEEP_ALIVE, bytes([Command.MONITOR])) and entry.outcome == Status.OK.name
 
 
 def _entries(path: Path) -> list[_Entry]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, cast
 
 import serial
@@ -14,7 +13,7 @@ from saberkit.pins import RST
 from saberkit.tester import ports
 from saberkit.tester.errors import LinkError, LinkLapsed, TesterRebooted, Tripped
 from saberkit.tester.link import Link, Reply
-from saberkit.tester.log import REPLAY_SCHEME, LinkLog, ReplayPort
+from saberkit.tester.log import LinkLog, ReplayPort, replayed_file
 from saberkit.tester.protocol import BASE_BAUD, LAYOUTS, PROTOCOL_VERSION, Command, Oscillator, Status, Trip
 from saberkit.tester.results import Greeting, Statistics
 
@@ -43,11 +42,7 @@ class Session:
         log: Callable[[str], None] | None = None,
     ) -> None:
         self._port = port
-        self._replay = (
-            ReplayPort(Path(port.removeprefix(REPLAY_SCHEME)))
-            if port and port.startswith(REPLAY_SCHEME)
-            else None
-        )
+        self._replay = ReplayPort(path) if (path := replayed_file(port)) else None
         self._log = LinkLog(log or (lambda line: None))
         self._clock = clock
         self._highest_baud = baud

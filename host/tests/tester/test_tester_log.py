@@ -9,10 +9,12 @@ from contextlib import contextmanager, suppress
 import pytest
 from virtual_rig import SAFE_HZ, TIMEOUT_S, job
 
+from saberkit import Bench, Plan, run_plan
 from saberkit.errors import BenchError, InputError
 from saberkit.tester import ClockSource, LinkError, Tester
 from saberkit.tester.log import Diverged
 from saberkit.virtual.timeline import Timeline
+from saberkit_analysis import load_run
 
 
 def clocked(tester):
@@ -77,6 +79,27 @@ def test_a_file_that_is_no_log_is_refused(tmp_path):
     (tmp_path / "scpi.log").write_text("core supply > *IDN?\n")
     with pytest.raises(InputError, match="line 1: this is no line of a tester"):
         Tester.open(f"replay://{tmp_path / 'scpi.log'}", Timeline())
+
+
+def test_a_whole_run_replays_from_its_two_logs_with_its_mishaps(virtual, tmp_path):
+    steps = [
+        {"test": test, "ops": "keygen", "vdd_v": 1.2, "freq_hz": "300M,800M"} for test in ("shmoo", "power")
+    ]
+    lab = virtual(faults=["mcu-reboot:after=75,times=1", "link-drop-byte:every=40"])
+    with lab.open() as bench:
+        run_plan(bench, Plan.of(steps=steps), tmp_path / "real")
+
+    recording = lab.config.tester.model_copy(update={"port": f"replay://{tmp_path / 'real' / 'tester.log'}"})
+    edges = lab.clk1_edges
+    with Bench(
+        lab.config.model_copy(update={"tester": recording}), clock=Timeline(), attendant=lab.attendant
+    ) as bench:
+        run_plan(bench, Plan.of(steps=steps), tmp_path / "again")
+
+    real, again = load_run(tmp_path / "real"), load_run(tmp_path / "again")
+    assert "NOT_GREETED" in (tmp_path / "real" / "tester.log").read_text() and lab.clk1_edges == edges
+    assert list(again.shmoo.outcome) == list(real.shmoo.outcome) and "pass" in list(real.shmoo.outcome)
+    assert again.power.power_w.max() == real.power.power_w.max() > 0
 
 
 def mangled(data, draw):

@@ -5,10 +5,11 @@ import re
 import pytest
 from virtual_rig import SAFE_HZ, TIMEOUT_S, job, outcome, powered
 
-from saberkit import pins
+from saberkit import Plan, pins, run_plan
 from saberkit.errors import BenchError, InputError
 from saberkit.tester import LinkLapsed, Trip, Tripped, witness
 from saberkit.toolchain import source_root
+from saberkit_analysis import load_run
 
 TOOLS = {"sim:model": [], "sim:rtl": ["verilator"], "sim:elf": ["verilator", "arm-none-eabi-gcc"]}
 
@@ -145,3 +146,33 @@ def test_single_pins_stay_as_they_were_set_until_another_command_or_a_lapse(back
         with pytest.raises(LinkLapsed):
             tester.ping()
         assert tester.held_pins == at_chip() == pins.RST
+
+
+def shmoo(lab, out):
+    plan = Plan.of(
+        steps=[
+            {"test": "shmoo", "ops": "keygen", "vdd_v": 1.2, "freq_hz": "100M:500M:100M", "search": "full"}
+        ]
+    )
+    with lab.open() as bench:
+        run_plan(bench, plan, out)
+    return load_run(out).shmoo
+
+
+@pytest.mark.needs_interlock
+def test_a_run_records_a_trip_by_name_and_the_sockets_temperature_in_every_row(virtual, tmp_path):
+    rows = shmoo(virtual(faults=["io-spike:after=80,times=1"], temperature_c=40), tmp_path)
+    (tripped,) = rows.detail[rows.outcome == "bench_error"]
+    passes = rows[rows.outcome != "bench_error"]
+    assert (
+        "cut off the I/O rail" in tripped
+        and set(passes.outcome) == {"pass"}
+        and passes.freq_hz.nunique() == 5
+    )
+    assert list(passes.measured_temperature_c) == pytest.approx([40] * len(passes), abs=1)
+
+
+@pytest.mark.parametrize(("board", "firmware"), [("A", "0.1.0"), ("B", "0.1.0"), ("A", "0.2.0")])
+def test_a_run_needs_neither_the_new_board_nor_the_new_firmware(virtual, tmp_path, board, firmware):
+    lab = virtual(board=board, firmware=firmware)
+    assert set(shmoo(lab, tmp_path).outcome) == {"pass"} and lab.attendant.warnings == []
