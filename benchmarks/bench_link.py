@@ -88,7 +88,7 @@ def main() -> None:
         with Tester.open(bench.config.tester.port, bench.clock) as tester:
             tester.set_clk2(ClockSource.GENERATOR, CLOCK_HZ)
             tester.enable_pins(True)
-            print(f"One point, simulated on {bench.level}")
+            print(f"One point, simulated on {bench.backend}")
             print(f"{'':<24}  bytes  clk1 edges  link and pin ms   ratio  bench ratio")
             met = [report(bench, tester, Target().official_job(op, 0)) for op in OPERATIONS]
     print(

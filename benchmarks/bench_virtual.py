@@ -19,10 +19,10 @@ def start_ms() -> float:
     return 1000 * (time.process_time() - began) / STARTS
 
 
-def loop_cost_ratio(level: str) -> float:
+def loop_cost_ratio(backend: str) -> float:
     """The CPU time of a loop of 1000 s at 700 MHz, over that of a loop of 1 ms."""
     job = Target().official_job("encaps", 0)
-    with VirtualBench(level) as virtual, Tester.open(virtual.config.tester.port, virtual.clock) as tester:
+    with VirtualBench(backend) as virtual, Tester.open(virtual.config.tester.port, virtual.clock) as tester:
         virtual.power_up(1.2, 700e6)
         tester.set_link_timeout(3600)
         tester.enable_pins(True)
@@ -34,7 +34,7 @@ def loop_cost_ratio(level: str) -> float:
             tester.loop_start(job.opcode)
             virtual.clock.sleep(seconds)
             if not tester.loop_stop(0.01).looped:
-                raise SystemExit(f"the loop on {level} stopped early")
+                raise SystemExit(f"the loop on {backend} stopped early")
             return time.process_time() - began
 
         return statistics.median(cost(1000) / cost(0.001) for _ in range(LOOPS))
@@ -42,10 +42,9 @@ def loop_cost_ratio(level: str) -> float:
 
 def main() -> None:
     print(f"sim:model starts and stops in {start_ms():.1f} ms of CPU time")
-    for level in sorted({"sim:model", VirtualBench("sim").level}):
-        print(
-            f"{level}: a loop a million times as long costs {loop_cost_ratio(level):.2f} times the CPU time"
-        )
+    for backend in sorted({"sim:model", VirtualBench("sim").backend}):
+        ratio = loop_cost_ratio(backend)
+        print(f"{backend}: a loop a million times as long costs {ratio:.2f} times the CPU time")
 
 
 if __name__ == "__main__":

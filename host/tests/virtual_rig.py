@@ -12,8 +12,8 @@ SAFE_HZ = 10e6
 TIMEOUT_S = 0.01
 
 
-@pytest.fixture(name="level", params=["sim:model", "sim:rtl"])
-def both_levels(request, need):
+@pytest.fixture(name="backend", params=["sim:model", "sim:rtl"])
+def both_backends(request, need):
     if request.param == "sim:rtl":
         need("verilator")
         need("c++")
@@ -21,9 +21,9 @@ def both_levels(request, need):
 
 
 @contextmanager
-def powered(level="sim:model", *, core_v=1.2, listen_s=5.0, **options):
+def powered(backend="sim:model", *, core_v=1.2, listen_s=5.0, **options):
     """A bench whose chip is powered and clocked, and its tester."""
-    with VirtualBench(level, **options) as virtual:
+    with VirtualBench(backend, **options) as virtual:
         virtual.power_up(core_v, SAFE_HZ)
         with Tester.open(virtual.config.tester.port, virtual.clock, timeout_s=listen_s) as tester:
             tester.enable_pins(True)

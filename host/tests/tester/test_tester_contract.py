@@ -1,4 +1,4 @@
-"""What the host may expect of a tester. Every test runs on every level of the virtual bench."""
+"""What the host may expect of a tester. Every test runs on every backend of the virtual bench."""
 
 import random
 from dataclasses import replace
@@ -67,7 +67,7 @@ def traffic(tester):
 
 def test_the_greeting_says_simulated(bench, greeted):
     greeting = greeted.greeting
-    assert (greeting.simulated, greeting.level) == (True, bench.level)
+    assert (greeting.simulated, greeting.platform) == (True, bench.backend)
     assert (greeting.protocol_version, greeting.oscillator.name) == (protocol.PROTOCOL_VERSION, "HSE")
     assert 0 < greeting.timebase_tolerance < 1e-3 and 0 < greeting.timing_resolution_s < 1e-6
 
@@ -147,7 +147,7 @@ def test_a_point_in_three_short_commands(bench, tester, op, run_hz):
 def test_the_known_answers(bench, tester):
     """Other tests put all 100 through the RTL, but only this one puts them through the image."""
     tester.set_clk1(protocol.MAX_CLK1_HZ)
-    for count in range(100 if bench.level == "sim:elf" else 3):
+    for count in range(100 if bench.backend == "sim:elf" else 3):
         for op in OPERATIONS:
             run, check = tester.point(job_of(op, count), 0.1)
             assert run.done and check == RIGHT, (op, count)

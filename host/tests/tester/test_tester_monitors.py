@@ -133,7 +133,7 @@ def test_single_pins_stay_as_they_were_set_until_another_command_or_a_lapse(back
         tester.witness()
         assert tester.held_pins == at_chip() == pins.ADDR_READY
         tester.set_pin("clk1", True)
-        tester.hold(pins.ADDR_READY, clk2_steps=2)
+        tester.hold(pins.ADDR_READY, clk2_steps=6)
         seen = [tester.hold(pins.SHIFT_OUT | clk1).dout for _ in range(5) for clk1 in (0, pins.CLK1)]
         assert seen[7] and not seen[9]  # bits 0 and 1 of the word
 

@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from virtual_rig import SAFE_HZ, TIMEOUT_S, attempt, both_levels, job, outcome, powered  # noqa: F401
+from virtual_rig import SAFE_HZ, TIMEOUT_S, attempt, both_backends, job, outcome, powered  # noqa: F401
 
 from saberkit.errors import BenchError, InputError
 from saberkit.tester import ClockSource, LinkLapsed
@@ -65,8 +65,8 @@ def test_what_was_sent_is_served_before_time_passes_and_outlives_its_client():
         assert near_miss.kind == "io-without-core" and near_miss.time_s < 1
 
 
-def test_past_fmax_a_die_fails_now_and_then_then_always_then_hangs(level):
-    with powered(level) as (virtual, tester):
+def test_past_fmax_a_die_fails_now_and_then_then_always_then_hangs(backend):
+    with powered(backend) as (virtual, tester):
         fmax_hz = virtual.truth().fmax_hz("keygen", 1.2)
 
         def outcomes(extra_hz, repeats):
@@ -94,8 +94,8 @@ def test_the_low_power_profile_reaches_its_papers_corners():
         assert [attempt(virtual, tester, job(), *point) == "pass" for point in points] == [True, False] * 2
 
 
-def test_loading_or_reading_above_fmax_goes_wrong(level):
-    with powered(level, core_v=0.7) as (virtual, tester):
+def test_loading_or_reading_above_fmax_goes_wrong(backend):
+    with powered(backend, core_v=0.7) as (virtual, tester):
         tester.write(0, [1, 2])
         virtual.power_up(0.7, 200e6)
         assert tester.read(0, 1) != [1]
@@ -106,8 +106,8 @@ def test_loading_or_reading_above_fmax_goes_wrong(level):
 
 
 @pytest.mark.parametrize(("core_v", "freq_hz"), [(1.2, 400e6), (0.7, 500e6)], ids=["retuned", "starved"])
-def test_a_change_under_a_loop_derails_it(level, core_v, freq_hz):
-    with powered(level) as (virtual, tester):
+def test_a_change_under_a_loop_derails_it(backend, core_v, freq_hz):
+    with powered(backend) as (virtual, tester):
         tester.load(job())
         virtual.power_up(1.2, 500e6)
         tester.loop_start(job().opcode)
@@ -116,8 +116,8 @@ def test_a_change_under_a_loop_derails_it(level, core_v, freq_hz):
         assert attempt(virtual, tester, job()) == "pass"
 
 
-def test_bench_time_counts_bytes_edges_and_cycles(level):
-    with powered(level) as (virtual, tester):
+def test_bench_time_counts_bytes_edges_and_cycles(backend):
+    with powered(backend) as (virtual, tester):
         before, edges, traffic = virtual.clock.now(), virtual.clk1_edges, tester.statistics
         tester.read(0, 30)
         run = tester.run(job().opcode, TIMEOUT_S)
@@ -128,9 +128,9 @@ def test_bench_time_counts_bytes_edges_and_cycles(level):
         assert virtual.clock.now() - before == pytest.approx(expected_s, abs=20e-6)
 
 
-def test_an_hours_loop_ends_with_the_right_answer(level):
+def test_an_hours_loop_ends_with_the_right_answer(backend):
     """Two and a half million million cycles: this would never end if they were simulated."""
-    with powered(level) as (virtual, tester):
+    with powered(backend) as (virtual, tester):
         tester.set_link_timeout(3600)
         tester.load(job())
         virtual.power_up(1.2, 700e6)
@@ -141,8 +141,8 @@ def test_an_hours_loop_ends_with_the_right_answer(level):
         assert tester.check(job()).wrong_bits == 0
 
 
-def test_the_link_timeout_runs_in_bench_time(level):
-    with powered(level) as (virtual, tester):
+def test_the_link_timeout_runs_in_bench_time(backend):
+    with powered(backend) as (virtual, tester):
         virtual.clock.sleep(11)
         with pytest.raises(LinkLapsed):
             tester.ping()
@@ -178,7 +178,7 @@ def test_a_description_makes_the_same_bench_again():
 def test_sim_falls_back_to_the_model_and_sim_rtl_says_what_it_lacks(monkeypatch):
     assert VirtualBench("sim", chip_profile="published").level == "sim:model"
     monkeypatch.setattr(shutil, "which", lambda name, path: None)
-    assert VirtualBench("sim").level == "sim:model"
+    assert VirtualBench("sim").backend == "sim:model"
     with pytest.raises(BenchError, match=r"needs Verilator 5.006 or later and a C\+\+ compiler"):
         VirtualBench("sim:rtl")
 
@@ -194,7 +194,7 @@ def test_a_verilator_that_is_too_old_counts_as_none(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        ({"level": "sim:modle"}, "did you mean 'sim:model'"),
+        ({"backend": "sim:modle"}, "did you mean 'sim:model'"),
         ({"core": "toomcock"}, "did you mean 'toomcook'"),
         ({"instruments": {"core": "smb100a"}}, "unknown core supply 'smb100a'"),
         ({"errata": ["e1"]}, "only the published chip has errata"),

@@ -1,7 +1,7 @@
-"""The faults of the wiring, the chip and the tester's link, on both levels that take them."""
+"""The faults of the wiring, the chip and the tester's link, on both backends that take them."""
 
 import pytest
-from virtual_rig import SAFE_HZ, TIMEOUT_S, attempt, both_levels, job, outcome, powered  # noqa: F401
+from virtual_rig import SAFE_HZ, TIMEOUT_S, attempt, both_backends, job, outcome, powered  # noqa: F401
 
 from saberkit.chip.cycles import cycles
 from saberkit.errors import InputError
@@ -83,46 +83,46 @@ def test_field_report_19_a_wiring_fault_shows_and_shows_alike_on_the_model_and_t
     assert all(seen[0]) == (fault in HARMLESS_TO_SABER)
 
 
-def test_a_standing_fault_comes_and_goes_with_the_requests(level):
-    with powered(level) as (virtual, tester):
+def test_a_standing_fault_comes_and_goes_with_the_requests(backend):
+    with powered(backend) as (virtual, tester):
         tester.write(0, WORDS)
         virtual.faults.arm("pin-stuck", after=1, times=2, pin="dout", level=0)
         assert [tester.read(0, 1)[0] for _ in range(4)] == [WORDS[0], 0, 0, WORDS[0]]
 
 
-def test_a_stuck_memory_bit_is_in_one_word_only(level):
-    with powered(level, faults=["memory-bit-stuck:address=301,bit=63,level=1"]) as (_, tester):
+def test_a_stuck_memory_bit_is_in_one_word_only(backend):
+    with powered(backend, faults=["memory-bit-stuck:address=301,bit=63,level=1"]) as (_, tester):
         tester.fill(300, 3, 0)
         assert tester.read(300, 3) == [0, 1 << 63, 0]
 
 
-def test_an_alias_makes_two_addresses_one(level):
-    with powered(level, faults=["address-alias:bit=9"]) as (_, tester):
+def test_an_alias_makes_two_addresses_one(backend):
+    with powered(backend, faults=["address-alias:bit=9"]) as (_, tester):
         tester.write(5, [1, 2])
         tester.fill(517, 1, 3)
         assert (tester.read(5, 2), tester.read(517, 2)) == ([3, 2], [3, 2])
 
 
-def test_a_wrong_result_keeps_to_its_operation(level):
-    with powered(level, faults=["wrong-result:op=decaps"]) as (virtual, tester):
+def test_a_wrong_result_keeps_to_its_operation(backend):
+    with powered(backend, faults=["wrong-result:op=decaps"]) as (virtual, tester):
         assert [attempt(virtual, tester, job(op)) for op in ("decaps", "keygen")] == ["wrong", "pass"]
 
 
-def test_extra_cycles_show_in_the_count_and_the_time_but_not_the_answer(level):
-    with powered(level, faults=["wrong-cycle-count:extra=77"]) as (_, tester):
+def test_extra_cycles_show_in_the_count_and_the_time_but_not_the_answer(backend):
+    with powered(backend, faults=["wrong-cycle-count:extra=77"]) as (_, tester):
         run, check = tester.point(job(), TIMEOUT_S)
         expected = cycles("schoolbook", SABER, "encaps") + 77
         assert tester.count_cycles(job().opcode, 10_000) == expected and check.wrong_bits == 0
         assert run.duration_s * SAFE_HZ == pytest.approx(expected, abs=1)
 
 
-def test_field_report_18_a_hang_strikes_the_run_that_was_chosen(level):
-    with powered(level, faults=["hang:every=2"]) as (virtual, tester):
+def test_field_report_18_a_hang_strikes_the_run_that_was_chosen(backend):
+    with powered(backend, faults=["hang:every=2"]) as (virtual, tester):
         assert [attempt(virtual, tester, job()) for _ in range(3)] == ["hang", "pass", "hang"]
 
 
-def test_a_loop_that_stops_early_leaves_a_right_answer_and_an_idle_current(level):
-    with powered(level, faults=["loop-stops-early:seconds=0.5"]) as (virtual, tester):
+def test_a_loop_that_stops_early_leaves_a_right_answer_and_an_idle_current(backend):
+    with powered(backend, faults=["loop-stops-early:seconds=0.5"]) as (virtual, tester):
         tester.load(job())
         tester.loop_start(job().opcode)
         currents = []
@@ -147,8 +147,8 @@ def test_a_loop_that_stops_early_leaves_a_right_answer_and_an_idle_current(level
         "link-drop-reply:after=0",
     ],
 )
-def test_field_reports_15_17_and_18_a_damaged_link_costs_retries_and_never_a_word(level, fault):
-    with powered(level, listen_s=LISTEN_S) as (virtual, tester):
+def test_field_reports_15_17_and_18_a_damaged_link_costs_retries_and_never_a_word(backend, fault):
+    with powered(backend, listen_s=LISTEN_S) as (virtual, tester):
         virtual.faults.arm_text(f"{fault},every=2,times=2")
         tester.write(0, WORDS)
         assert [tester.read(0, 3) for _ in range(3)] == [WORDS] * 3
@@ -165,8 +165,8 @@ def test_field_report_15_the_kits_frames_are_too_short_to_stall_the_port():
             tester.write(0, [2] * 30)
 
 
-def test_field_report_16_a_reboot_is_noticed_and_ends_a_loop(level):
-    with powered(level) as (virtual, tester):
+def test_field_report_16_a_reboot_is_noticed_and_ends_a_loop(backend):
+    with powered(backend) as (virtual, tester):
         tester.load(job())
         tester.loop_start(job().opcode)
         virtual.faults.arm("mcu-reboot", times=1)

@@ -3,7 +3,7 @@
 import statistics
 
 import pytest
-from virtual_rig import SAFE_HZ, attempt, both_levels, job, powered  # noqa: F401
+from virtual_rig import SAFE_HZ, attempt, both_backends, job, powered  # noqa: F401
 
 from saberkit import tomlfile
 from saberkit.errors import InputError
@@ -52,8 +52,8 @@ def bad_bits(virtual, tester, core_v, seconds):
     return count
 
 
-def test_memory_loses_its_weakest_bits_first_and_more_in_a_longer_hold(level):
-    with powered(level) as (virtual, tester):
+def test_memory_loses_its_weakest_bits_first_and_more_in_a_longer_hold(backend):
+    with powered(backend) as (virtual, tester):
         die = virtual.truth()
         edge_v = die.retention_v(2)
         assert 0.3 < edge_v < 0.4
@@ -63,8 +63,8 @@ def test_memory_loses_its_weakest_bits_first_and_more_in_a_longer_hold(level):
         assert 0 == found[0] < found[1] < found[2] < found[3]
 
 
-def test_an_operation_sees_the_bits_that_were_lost(level):
-    with powered(level) as (virtual, tester):
+def test_an_operation_sees_the_bits_that_were_lost(backend):
+    with powered(backend) as (virtual, tester):
         for core_v, survives in ((0.4, True), (0.27, False)):
             tester.load(job())
             hold_low(virtual, tester, core_v, 1)
@@ -85,15 +85,15 @@ def test_at_50_mv_every_bit_is_lost_and_a_nanoamp_die_still_leaks_its_true_curre
             assert own_a == pytest.approx(virtual.truth().leakage_a(volts), rel=1e-3) and 0 < own_a < 50e-9
 
 
-def test_a_dead_die_never_answers_and_leaks_like_any_other(level):
-    with powered(level, silicon=silicon(dead_dies=[1, "5"])) as (virtual, tester):
+def test_a_dead_die_never_answers_and_leaks_like_any_other(backend):
+    with powered(backend, silicon=silicon(dead_dies=[1, "5"])) as (virtual, tester):
         assert [virtual.truth(chip).dead for chip in "125"] == [True, False, True]
         assert attempt(virtual, tester, job()) == "hang" and tester.read(0, 2) == [0, 0]
         assert core_current_a(virtual) == pytest.approx(virtual.truth().leakage_a(1.2), rel=0.01)
 
 
-def test_a_band_fails_at_every_voltage(level):
-    with powered(level, silicon=silicon(speed={"failing_bands_hz": [["200 MHz", 220e6]]})) as (
+def test_a_band_fails_at_every_voltage(backend):
+    with powered(backend, silicon=silicon(speed={"failing_bands_hz": [["200 MHz", 220e6]]})) as (
         virtual,
         tester,
     ):

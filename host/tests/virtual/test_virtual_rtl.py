@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from virtual_rig import TIMEOUT_S, attempt, both_levels, job, outcome, powered  # noqa: F401
+from virtual_rig import TIMEOUT_S, attempt, both_backends, job, outcome, powered  # noqa: F401
 
 from saberkit.chip import Target
 from saberkit.chip.cycles import cycles
@@ -38,8 +38,8 @@ endmodule
 
 
 @pytest.mark.parametrize("core", CORES)
-def test_every_core_runs_every_security_level_and_ready_program(level, core):
-    with powered(level, core=core) as (virtual, tester):
+def test_every_core_runs_every_variant_and_ready_program(backend, core):
+    with powered(backend, core=core) as (virtual, tester):
         for params in PARAMS.values():
             for op in OPERATIONS:
                 work = Target(params).official_job(op, 0)
@@ -64,15 +64,15 @@ def test_the_emulated_image_drives_every_core(core, need):
         assert attempt(virtual, tester, jobs[0], 790e6) == "wrong"
 
 
-def test_a_descriptor_that_names_no_level_is_flagged_alike(level):
-    with powered(level) as (_, tester):
+def test_a_descriptor_that_names_no_variant_is_flagged_alike(backend):
+    with powered(backend) as (_, tester):
         tester.write(1022, [0, 9])
         assert tester.count_cycles(2, 20) and tester.read(1022, 1) == [4 << 16 | 1023]
 
 
-def test_every_power_up_finds_other_bits_in_memory(level):
+def test_every_power_up_finds_other_bits_in_memory(backend):
     def first_words(seed):
-        with powered(level, seed=seed) as (_, tester):
+        with powered(backend, seed=seed) as (_, tester):
             return tester.read(0, 4)
 
     assert first_words(1) == first_words(1) != first_words(2)
@@ -99,7 +99,7 @@ def test_our_rtl_runs_under_other_port_names(tmp_path, need, monkeypatch):
         f'[ports]\nRST = "!reset_n"\n{ports}\n'
     )
     with powered("sim", rtl=tmp_path / "other.toml") as (virtual, tester):
-        assert virtual.level == "sim:rtl"
+        assert virtual.backend == "sim:rtl"
         assert [attempt(virtual, tester, job(op)) for op in OPERATIONS] == ["pass"] * 3
         assert tester.count_cycles(job().opcode, 10_000) == cycles("schoolbook", PARAMS["saber"], "encaps")
     description = json.loads(json.dumps(virtual.description))

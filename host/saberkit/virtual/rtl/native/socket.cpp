@@ -174,7 +174,8 @@ void Socket::play(uint16_t* rows, size_t count) {
       const uint16_t pins = *row;
       model_->drive(pins);
       *row = model_->drive(pins | SK_PIN_CLK1);
-      if (pins & (SK_PIN_ADDR_READY | SK_PIN_WE)) {
+      // Shifting needs no clk2. Anything else may have to cross a synchroniser.
+      for (uint64_t edges = pins & SK_SHIFT_OUT ? 0 : kSettleEdges; edges > 0; edges--) {
         model_->pulse();
       }
     }
