@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from saberkit.experiments.session import Session
 
 DEFAULT_MAX_A = 5e-6  # several times what a clean board leaks, and far under a typical die
+_BOARD_LEAKAGE_A = 0.6e-6  # the most that a clean test board leaks at room temperature
 
 
 def stored(session: "Session", vdd_v: float) -> Figure:
-    """The baseline at this voltage and the present temperature."""
+    """The baseline at this voltage and the present temperature, or a bound on it if the run has none."""
     found = _find(session, vdd_v)
-    assert found, "baselines are measured before any chip"
-    return Figure(found.current_a, found.current_u95_a)
+    return Figure(found.current_a, found.current_u95_a) if found else Figure.within(0, _BOARD_LEAKAGE_A)
 
 
 def measure_missing(

@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from saberkit.bench import Bench
-from saberkit.experiments import metering
+from saberkit.bench.rails import Rail
+from saberkit.experiments import metering, ranging
 from saberkit.experiments.attempt import timeout_s
 from saberkit.experiments.metering import Reading, Unmeasurable
 from saberkit_base.rows import Outcome
@@ -35,14 +36,17 @@ def read_idle(bench: Bench, freq_hz: float) -> tuple[Reading, Reading]:
 
 
 def _read_rails(bench: Bench, meanwhile: Callable[[Callable[[], Any]], Any]) -> tuple[Reading, Reading]:
-    """A first pass on the safe range sizes the current, since no range may change under a running chip."""
+    """Earlier passes size the current, since no range may change under a running chip."""
     rails = (bench.core, bench.io)
-    bounds_a = meanwhile(lambda: [metering.upper_bound_a(rail) for rail in rails])
-    core_range, io_range = map(metering.best_range, rails, bounds_a)
-    bench.clk2.park()
-    with bench.core.on_range(core_range), bench.io.on_range(io_range):
-        core, io = meanwhile(lambda: [metering.read(bench, rail) for rail in rails])
+
+    def each(measure: Callable[[Rail], Result]) -> list[Result]:
+        found: list[Result] = meanwhile(lambda: list(map(measure, rails)))
         bench.clk2.park()
+        return found
+
+    with bench.core.on_range(bench.core.safe_range), bench.io.on_range(bench.io.safe_range):
+        ranging.narrow(bench, rails, partial(each, ranging.sample))
+        core, io = each(partial(metering.read, bench))
     core.require_resolved()
     spread_a = max(core.samples_a) - min(core.samples_a)
     if spread_a > _STEADY_WITHIN * core.current_a.value + 2 * core.range.accuracy.offset:

@@ -6,11 +6,13 @@ sheet's error limit, taken as a uniform distribution.
 
 import math
 import statistics
+from contextlib import suppress
 from dataclasses import dataclass
 
 from saberkit.bench import Bench
 from saberkit.bench.rails import Rail
 from saberkit.errors import BenchError, InputError
+from saberkit.experiments import ranging
 from saberkit.instruments import CurrentRange
 from saberkit_base.units import format_quantity
 
@@ -18,9 +20,6 @@ MAX_ERROR = 0.10  # a meter whose error limit is a larger share of a current can
 
 _LIMIT_TO_U95 = 1.96 / math.sqrt(3)
 _STUDENT_T = {3: 4.303, 10: 2.262}  # by number of readings: a person's, and an instrument's
-_HEADROOM = 1.3
-_LOWEST_RANGE_A = 1e-4  # below it, the board's decoupling takes too long to settle
-_MAX_BURDEN_V = 0.05
 _BURDEN_SHARE = 0.75  # a data sheet gives the largest burden; the true one is taken as 50 to 100 % of it
 _UNKNOWN_BURDEN_SHARE = 0.5  # a meter that is read by hand may have next to none
 _SETTLING_PAUSE_S = 0.4
@@ -43,6 +42,9 @@ class Figure:
     @classmethod
     def within(cls, value: float, limit: float) -> "Figure":
         return cls(value, _LIMIT_TO_U95 * limit)
+
+    def agrees(self, other: "Figure") -> bool:
+        return abs(self.value - other.value) <= self.u95 + other.u95
 
     def __sub__(self, other: "Figure") -> "Figure":
         return Figure(self.value - other.value, math.hypot(self.u95, other.u95))
@@ -85,27 +87,10 @@ def _unresolved(chosen: CurrentRange, current_a: float) -> str | None:
     )
 
 
-def best_range(rail: Rail, current_a: float) -> CurrentRange:
-    """The most accurate range that holds the current without much burden."""
-    usable = [
-        candidate
-        for candidate in rail.ammeter.ranges
-        if candidate.full_scale_a >= max(_HEADROOM * current_a, _LOWEST_RANGE_A)
-        and candidate.burden_ohm * current_a <= _MAX_BURDEN_V
-    ]
-    return min([*usable, rail.safe_range], key=lambda candidate: candidate.accuracy.limit(current_a))
-
-
 def require_resolution(rail: Rail, current_a: float) -> None:
     """Refuse, before power-on, a meter that could not measure a current of this size."""
-    if problem := _unresolved(best_range(rail, current_a), current_a):
+    if problem := _unresolved(ranging.best_range(rail, current_a), current_a):
         raise InputError(problem)
-
-
-def upper_bound_a(rail: Rail) -> float:
-    """The most that the present current can be, from one reading on the present range."""
-    current_a = abs(rail.ammeter.sample_current())
-    return current_a + rail.range.accuracy.limit(current_a)
 
 
 def _samples(bench: Bench, rail: Rail) -> list[float]:
@@ -169,10 +154,17 @@ def read_static(bench: Bench) -> Reading:
     bench.clk2.park()
     bench.wait(_SETTLING_PAUSE_S)
     with rail.on_range(rail.safe_range):
-        # Each reading bounds the current more tightly, and so may allow a finer range.
-        while (finer := best_range(rail, upper_bound_a(rail))).full_scale_a < rail.range.full_scale_a:
-            rail.select_range(finer)
+        ranging.narrow(bench, [rail], lambda: [ranging.sample(rail)])
         reading = read(bench, rail)
+        # Each reading so far was on a sure range, so a finer one that rings can be given up again.
+        sure, most_a = rail.range, abs(reading.current_a.value) + reading.current_a.u95
+        if ranging.best_range(rail, most_a, patient=True).full_scale_a < sure.full_scale_a:
+            with suppress(Unmeasurable):
+                ranging.narrow(bench, [rail], lambda: [ranging.sample(rail)], patient=True)
+                finer = read(bench, rail)
+                if finer.current_a.u95 < reading.current_a.u95 and finer.current_a.agrees(reading.current_a):
+                    reading = finer
+            ranging.select(bench, rail, sure)
         if rail.supply.is_limiting():
             raise Unmeasurable("the core supply was at its current limit")
         bench.read_back()

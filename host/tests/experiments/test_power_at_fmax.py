@@ -99,7 +99,7 @@ def test_an_idle_chip_whose_clock_is_lost_gives_no_figure(virtual, tmp_path, mon
     lab, read_idle = virtual(), specimen.read_idle
 
     def read_without_clock(bench, freq_hz):
-        lab.inject("no-clock")
+        lab.faults.arm_text("no-clock")
         return read_idle(bench, freq_hz)
 
     monkeypatch.setattr(specimen, "read_idle", read_without_clock)

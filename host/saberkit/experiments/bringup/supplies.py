@@ -5,8 +5,10 @@ import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from saberkit.bench.rails import PROBE_V, Rail, RailFault, RailOverload
+from saberkit.bench.rails import PROBE_V, Changed, Rail, RailFault, RailOverload
 from saberkit.experiments.bringup.trial import Failure, Skipped, Status, Trial
+from saberkit.experiments.metering import Unmeasurable, read_static
+from saberkit.experiments.operations import chip_answers
 from saberkit_base.units import format_quantity
 
 _PROBE_LIMIT_A = 0.01
@@ -105,6 +107,8 @@ def check_core_lead(trial: Trial) -> str:
             finding = f"the core's current reads {_amperes(rise_a)}"
             raise Failure(finding, "The meter's leads are the wrong way round.", Status.BENCH_FAULT)
         if rise_a <= _floor_a(bench.core):
+            if faint_a := _faint_die_a(trial):
+                return f"the core and the board draw {_amperes(faint_a)} at {voltage_v:g} V"
             # Nothing drains an empty socket, and a chip may be about to go in.
             bench.core.zero()
             raise Failure(
@@ -114,6 +118,23 @@ def check_core_lead(trial: Trial) -> str:
             )
         trial.leakage_a = _rise_a(trial, bench.core, nominal_v)[1] if voltage_v < nominal_v else rise_a
     return f"the core draws {_amperes(rise_a)} at {voltage_v:g} V"
+
+
+def _faint_die_a(trial: Trial) -> float | None:
+    """The current of a die that leaks no more than a bare board may, if one is there.
+
+    Any current at all shows that the lead is on, and so that the I/O rail may rise. The die must then answer.
+    """
+    bench = trial.bench
+    try:
+        if bench.core.read_by_hand or not (reading := read_static(bench)).resolved:
+            return None
+    except (Changed, Unmeasurable):  # the board sees no voltage at the socket, or the meter only noise
+        return None
+    bench.power_up()
+    answers = chip_answers(bench)
+    bench.power_core(bench.config.chip.nominal_v)
+    return reading.current_a.value if answers else None
 
 
 def check_sense_leads(trial: Trial) -> str:

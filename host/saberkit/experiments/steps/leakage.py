@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 TYPICAL_LEAKAGE_A = 2e-4  # what a meter must resolve before a run is started with it
 _SLOPE_STEP_V = 0.05
+_STEEPEST_PER_V = 10.0  # a tenfold rise in 0.23 V
 
 
 class Leakage(Measurement[LeakageRow]):
@@ -53,8 +54,9 @@ class Leakage(Measurement[LeakageRow]):
         # Burden and the supply's error leave the pins off the set voltage. Raising the supply to make up
         # for that could take the chip past its limit, so the current is referred to it by its slope.
         slope = _log_slope(bench, vdd_v, reading, baseline)
-        factor = math.exp(slope * (vdd_v - reading.pin_v.value))
-        current = at_pins * Figure(factor, factor * abs(slope) * reading.pin_v.u95)
+        offset = Figure(vdd_v, 0) - reading.pin_v
+        exponent = slope * offset
+        current = at_pins * Figure(math.exp(exponent.value), math.exp(exponent.value) * exponent.u95)
         return replace(
             point,
             current_a=current.value,
@@ -74,7 +76,7 @@ def _read_at(bench: Bench, vdd_v: float) -> Reading:
     return read_static(bench)
 
 
-def _log_slope(bench: Bench, vdd_v: float, reading: Reading, baseline: Figure) -> float:
+def _log_slope(bench: Bench, vdd_v: float, reading: Reading, baseline: Figure) -> Figure:
     """d ln(I) / dV of this die, from a second reading nearby."""
     limits = bench.config.limits
     nearby = (round(vdd_v - _SLOPE_STEP_V, 9), round(vdd_v + _SLOPE_STEP_V, 9))
@@ -84,6 +86,9 @@ def _log_slope(bench: Bench, vdd_v: float, reading: Reading, baseline: Figure) -
     other = _read_at(bench, other_v)
     here_a, there_a = ((r.current_a - baseline).value for r in (reading, other))
     span_v = reading.pin_v.value - other.pin_v.value
-    if there_a <= 0 or abs(span_v) < _SLOPE_STEP_V / 5:
+    if abs(span_v) < _SLOPE_STEP_V / 5:
         raise Unmeasurable("a second reading nearby gave no slope of current against voltage")
-    return math.log(here_a / there_a) / span_v
+    # A die that leaks less than the board is lost in the board's own change, so its slope is only bounded.
+    if min(here_a, there_a) <= max(baseline.value, 0):
+        return Figure.within(_STEEPEST_PER_V / 2, _STEEPEST_PER_V / 2)
+    return Figure(math.log(here_a / there_a) / span_v, 0)

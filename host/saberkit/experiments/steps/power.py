@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from saberkit.bench import Bench
 from saberkit.errors import InputError
-from saberkit.experiments import fmax, metering
+from saberkit.experiments import baseline, fmax, metering
 from saberkit.experiments.attempt import check_clock
 from saberkit.experiments.looping import PointFailed
 from saberkit.experiments.metering import Figure, Reading
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from saberkit.experiments.session import Session
 
 _FMAX = re.compile(r"(?:^|[,;])\s*fmax\s*(?=$|[,;])", re.IGNORECASE)
-_BOARD_LEAKAGE_A = 0.6e-6  # the most that the test board adds; only a leakage run measures it
 _STATIC_POWER_EXPONENT = 6  # static power grows no faster than this power of the voltage
 
 
@@ -94,19 +93,20 @@ class Power(Measurement[PowerRow]):
 
     def measure(self, session: "Session", point: PowerRow) -> PowerRow:
         bench, specimen, freq_hz = session.bench, session.specimen, point.freq_hz
+        board_w = baseline.stored(session, point.vdd_v) * Figure(point.vdd_v, 0)
         if point.op == IDLE:
             core, io = specimen.read_idle(point.vdd_v, freq_hz)
             specimen.power(point.vdd_v)
-            return _with_power(point, core, io, metering.read_static(bench))
+            return _with_power(point, core, io, metering.read_static(bench), board_w)
         single = specimen.require_pass(point.op, point.vdd_v, freq_hz)
         static = metering.read_static(bench)
         core, io = specimen.read_looping(point.op, point.vdd_v, freq_hz)
         cycles = specimen.cycles(point.op)
         clock = check_clock(bench, freq_hz, cycles, single.duration_s)
         latency = Figure.within(cycles / freq_hz, cycles / freq_hz * bench.clk2.tolerance(freq_hz))
-        energy = core.power_w * latency
+        energy = (core.power_w - board_w) * latency
         return replace(
-            _with_power(point, core, io, static),
+            _with_power(point, core, io, static, board_w),
             energy_j=energy.value,
             energy_u95_j=energy.u95,
             cycles=cycles,
@@ -169,11 +169,12 @@ def _no_clock_passes(outcome: Outcome, point: PowerRow) -> PowerRow:
     raise PointFailed(outcome, f"no clock passes, down to {format_quantity(point.freq_hz, 'Hz')}")
 
 
-def _with_power(point: PowerRow, core: Reading, io: Reading, static: Reading) -> PowerRow:
+def _with_power(point: PowerRow, core: Reading, io: Reading, static: Reading, board_w: Figure) -> PowerRow:
+    power_w = core.power_w - board_w
     row = replace(
         point,
-        power_w=core.power_w.value,
-        power_u95_w=core.power_w.u95,
+        power_w=power_w.value,
+        power_u95_w=power_w.u95,
         vdd_pin_v=core.pin_v.value,
         current_a=core.current_a.value,
         samples=len(core.samples_a),
@@ -184,8 +185,8 @@ def _with_power(point: PowerRow, core: Reading, io: Reading, static: Reading) ->
     if static.resolved:
         # Without remote sense the pins are lower under load than they were for the static reading.
         sag = _STATIC_POWER_EXPONENT * abs(1 - core.pin_v.value / static.pin_v.value)
-        static_w = static.power_w * Figure.within(1, sag) - Figure.within(0, _BOARD_LEAKAGE_A * point.vdd_v)
-        dynamic_w = core.power_w - static_w
+        parked_w = static.power_w * Figure.within(1, sag)
+        static_w, dynamic_w = parked_w - board_w, core.power_w - parked_w
         row = replace(row, static_w=static_w.value, static_u95_w=static_w.u95)
         row = replace(row, dynamic_w=dynamic_w.value, dynamic_u95_w=dynamic_w.u95)
     if io.resolved:
