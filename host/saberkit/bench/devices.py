@@ -98,8 +98,9 @@ class Devices:
 
     def longest_s(self, role: str) -> float:
         """After so long, an errand is taken to have failed."""
-        section = self._config.tester if role == PINS else self._config.instruments[role]
-        return 5 + 4 * section.timeout_s
+        if role == PINS:  # past all the tester's own retries, since the program goes on to use this link
+            return 60 + 40 * self._config.tester.timeout_s
+        return 5 + 4 * self._config.instruments[role].timeout_s
 
     def _connect_link(self) -> None:
         settings = self._config.tester
