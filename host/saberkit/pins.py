@@ -3,7 +3,8 @@
 docs/chip-interface.md explains it. Everything in Python takes these facts from here, and
 firmware/test/test_pin_protocol.py holds the copies in C, C++ and the board's pin table to them.
 
-A *row* is the state of the inputs during one period of clk1, as a mask of pins with clk1 itself low.
+A *row* is the state of the inputs during one period of clk1, as a mask of pins with clk1 itself low. Our chip
+acts on the third clk2 edge after a strobe, so keep clk2 going for two more rows after the last write.
 """
 
 from collections.abc import Iterable

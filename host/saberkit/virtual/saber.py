@@ -48,6 +48,7 @@ class OurSaber:
     has_rtl: ClassVar[bool] = True  # in this project
     first_opcode: ClassVar[int] = 1
     restart_cycles: ClassVar[int] = 1  # between the passes of a loop
+    writes_once: ClassVar[bool] = True  # for each rise of we or new address, and not on every edge with we
     locks_memory_after: ClassVar[Sequence[str]] = ()  # operations after which no write lands until a reset
 
     def select(self, opcode: int, memory: Sequence[int]) -> ModelledOperation | None:
@@ -81,6 +82,7 @@ class PublishedSaber(OurSaber):
     has_rtl = False
     first_opcode = 5
     restart_cycles = 2
+    writes_once = False
     locks_memory_after = ("decaps",)
 
     def cycles(self, layout: Layout) -> int:

@@ -23,7 +23,12 @@ WIRING_FAULTS = [f"pin-stuck:pin={pin},level={stuck}" for pin in WIRE_NAMES for 
     "pins-swapped:a=crypto_op_1,b=crypto_op_2",
 ]
 # Its three codes have their top bit set, and a run that loops still raises done once with the right answer.
-HARMLESS_TO_SABER = ("pin-stuck:pin=crypto_op_3,level=1", "pin-stuck:pin=cont,level=1")
+# A word is written once, as we rises, so latches that never close still hold it then.
+HARMLESS_TO_SABER = (
+    "pin-stuck:pin=addr_ready,level=1",
+    "pin-stuck:pin=crypto_op_3,level=1",
+    "pin-stuck:pin=cont,level=1",
+)
 
 
 def test_a_fault_waits_then_strikes_at_its_pace_until_it_is_spent():

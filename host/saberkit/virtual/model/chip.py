@@ -141,7 +141,7 @@ class ModelChip:
         self._operation: ModelledOperation | None = None
         self._last_operation: ModelledOperation | None = None
         self._cycles_left = 0
-        self._done = self._start_lost = self._locked = False
+        self._done = self._start_lost = self._locked = self._was_ready = self._has_written = False
         self._run_defects = RunDefects()
 
     def _carry_inputs(self) -> None:
@@ -155,8 +155,10 @@ class ModelChip:
 
     def _shift(self, inputs: int) -> None:
         if inputs & ADDR_READY:
-            self._address = self._address_shift & self.conditions.memory.address_mask
-            self._data = self._data_shift
+            address = self._address_shift & self.conditions.memory.address_mask
+            self._has_written &= self._was_ready and address == self._address
+            self._address, self._data = address, self._data_shift
+        self._was_ready = bool(inputs & ADDR_READY)
         mode = inputs & SHIFT_OUT
         if mode == SHIFT_ADDRESS:
             self._address_shift = self._address_shift >> 1 | bool(inputs & ADDR) << ADDRESS_BITS - 1
@@ -184,8 +186,9 @@ class ModelChip:
             self._clock_core(inputs, edges)
 
     def _clock_memory(self, inputs: int, edges: int) -> None:
-        if inputs & WE and not self._locked:
+        if inputs & WE and not self._locked and not (self._kind.writes_once and self._has_written):
             self.store(range(self._address, self._address + 1), [self._data])
+        self._has_written = bool(inputs & WE)
         if inputs & ADDR_READY and not inputs & RST:
             ram_address = self._address if edges > 1 else self._ram_address
             self._read_buffer = self._through_port([self._word(ram_address, self._address)])[0]
