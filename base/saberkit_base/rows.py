@@ -151,6 +151,7 @@ class RetentionRow(Row):
 
     table = "retention"
     title = "Retention"
+    plot = Plot(x="vdd_v", y=("current_a",))
 
     vdd_v: float
     hold_s: float | None = None
@@ -159,3 +160,4 @@ class RetentionRow(Row):
     bits: int | None = None
     current_a: float | None = None
     current_u95_a: float | None = None
+    vdd_pin_v: float | None = None

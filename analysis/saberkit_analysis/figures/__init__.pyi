@@ -5,7 +5,9 @@ from . import generic as generic
 from . import leakage as leakage
 from . import operations as operations
 from . import power as power
+from . import retention as retention
 from . import shmoo as shmoo
+from . import temperature as temperature
 from .axes import draw_points as draw_points
 from .axes import label_axis as label_axis
 from .axes import spans_decades as spans_decades

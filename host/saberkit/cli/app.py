@@ -46,6 +46,7 @@ for command in (
     measure.shmoo,
     measure.leakage,
     measure.power,
+    measure.retention,
     measure.run,
     resume.resume,
     analysis.report,

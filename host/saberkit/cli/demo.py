@@ -13,10 +13,18 @@ from saberkit.cli.output import print_json
 from saberkit.cli.running import measure
 
 STEPS = [
-    {"test": "leakage", "vdd_v": 1.2},
+    {"test": "leakage"},
     {"test": "shmoo", "best": True, "vdd_v": "0.6:1.4:0.05", "freq_hz": "10M:900M:10M"},
-    {"test": "power", "best": True, "vdd_v": 1.2, "freq_hz": ["160M", "715M"]},
-    {"test": "power", "best": True, "vdd_v": 0.7, "freq_hz": "10M"},
+    {"test": "power", "best": True, "vdd_v": "0.65,0.7:1.2:0.1", "freq_hz": "fmax"},
+    {"test": "power", "best": True, "ops": "encaps,idle", "freq_hz": "160M"},
+    {"test": "retention", "best": True, "vdd_v": "0.2:0.4:0.025"},
+]
+# Every step of a plan runs at every temperature, so these few have a run of their own.
+TEMPERATURES_C = [25, 55, 85]
+TEMPERATURE_STEPS = [
+    {"test": "leakage"},
+    {"test": "shmoo", "ops": "encaps", "freq_hz": "10M:900M:10M"},
+    {"test": "power", "ops": "encaps", "freq_hz": "160M"},
 ]
 
 
@@ -32,17 +40,21 @@ def demo(
     variant: VariantOption = "saber",
     json: JsonOption = False,
 ) -> None:
-    """Characterize 25 virtual dies and write the report."""
+    """Run a low-power campaign on 25 virtual dies, and write the report."""
     from saberkit.experiments.plan import Plan
 
     out = out or _free_folder()
-    plan = Plan.of(name="demo", chips=25, variant=variant, steps=STEPS)
-    measure(replace(choice, bench=choice.bench or "sim"), plan, out)
+    choice = replace(choice, bench=choice.bench or "sim")
+    measure(choice, Plan.of(name="demo", chips=25, variant=variant, steps=STEPS), out)
+    heated = Plan.of(name="demo", variant=variant, temperatures_c=TEMPERATURES_C, steps=TEMPERATURE_STEPS)
+    measure(choice, heated, out / "temperature")
 
     from saberkit_analysis import write_report
 
-    report = write_report([out])
+    report, over_temperature = write_report([out]), write_report([out / "temperature"])
     if json:
         print_json(report.summary)
     else:
-        print("\n".join([*report.findings, f"The report is {report.path}"]))
+        print("\n".join(report.findings))
+        print(f"The report is {report.path}")
+        print(f"One die against temperature is in {over_temperature.path}")

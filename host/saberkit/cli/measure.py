@@ -156,6 +156,23 @@ def power(
 
 
 @takes_bench
+def retention(
+    choice: BenchChoice,
+    vdd: Annotated[str, Option(metavar="VOLTS", help="At which the core is held, such as 0.1:0.6:0.02.")],
+    out: OutOption = None,
+    hold: Annotated[str, Option(metavar="SECONDS", help="How long each voltage is held.")] = "1",
+    chip: ChipOption = "1",
+    temperature: Temperature = None,
+    dry_run: DryRun = False,
+    json: JsonOption = False,
+) -> None:
+    """Find the lowest voltage at which the memory keeps its data."""
+    vdd_v = _sweep("--vdd", vdd, "V")
+    plan = _one_step(choice, [chip], None, temperature, test="retention", vdd_v=vdd_v, hold_s=hold)
+    carry_out(choice, plan, out, dry_run, json)
+
+
+@takes_bench
 def run(
     choice: BenchChoice,
     plan: Annotated[Path, Argument(metavar="PLAN.toml")],

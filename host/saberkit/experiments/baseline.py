@@ -19,8 +19,15 @@ _BOARD_LEAKAGE_A = 0.6e-6  # the most that a clean test board leaks at room temp
 
 def stored(session: "Session", vdd_v: float) -> Figure:
     """The baseline at this voltage and the present temperature, or a bound on it if the run has none."""
-    found = _find(session, vdd_v)
-    return Figure(found.current_a, found.current_u95_a) if found else Figure.within(0, _BOARD_LEAKAGE_A)
+    if found := _find(session, vdd_v):
+        return Figure(found.current_a, found.current_u95_a)
+    # The board leaks no more than it did at any higher voltage.
+    higher_a = [b.current_a + b.current_u95_a for b in _at_this_temperature(session) if b.vdd_v > vdd_v]
+    return (
+        Figure.within(min(higher_a) / 2, min(higher_a) / 2)
+        if higher_a
+        else Figure.within(0, _BOARD_LEAKAGE_A)
+    )
 
 
 def measure_missing(
@@ -47,10 +54,13 @@ def measure_missing(
         session.writer.update(baselines=[*(b for b in session.writer.record.baselines if b != old), new])
 
 
+def _at_this_temperature(session: "Session") -> list[Baseline]:
+    """A baseline with no temperature is from a run at only one."""
+    return [b for b in session.writer.record.baselines if b.temperature_c in (None, session.temperature_c)]
+
+
 def _find(session: "Session", vdd_v: float) -> Baseline | None:
-    # A baseline with no temperature is from a run at one temperature.
-    here = (b for b in session.writer.record.baselines if b.temperature_c in (None, session.temperature_c))
-    return next((baseline for baseline in here if baseline.vdd_v == vdd_v), None)
+    return next((baseline for baseline in _at_this_temperature(session) if baseline.vdd_v == vdd_v), None)
 
 
 def _believable(current: Figure, max_a: float) -> bool:

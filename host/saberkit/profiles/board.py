@@ -5,19 +5,22 @@ from contextlib import contextmanager
 from typing import ClassVar
 
 from saberkit.chip import Job
-from saberkit.chip.job import WORD_MASK
+from saberkit.chip.job import MEMORY_WORDS, WORD_MASK
 from saberkit.profiles.interface import Chip, Ending, Verdict
 from saberkit.tester import Tester
 from saberkit.tester.protocol import MAX_COUNTED_CYCLES
 
 _PRESENCE_ADDRESS = 0x155
 _PRESENCE_WORD = 0x0F1E_2D3C_4B5A_6978
+# Every word is the same, so that an address that answers for another, as under some errata, does no harm.
+_PATTERN = 0x5555_5555_5555_5555
 
 
 class BoardChip(Chip[Tester, Job]):
     """A chip with a memory behind the serial port, started by an operation code. It needs only `job`."""
 
-    idle_code: ClassVar[int] = 0
+    memory_bits = MEMORY_WORDS * WORD_MASK.bit_count()
+    idle_code: ClassVar[int] = 0  # an operation code that starts nothing
 
     def load(self, link: Tester, job: Job) -> None:
         link.load(job)
@@ -56,6 +59,14 @@ class BoardChip(Chip[Tester, Job]):
         link.loop_start(self.idle_code)
         yield
         link.reset()
+
+    def write_pattern(self, link: Tester, inverted: bool) -> None:
+        link.fill(0, MEMORY_WORDS, _PATTERN ^ WORD_MASK * inverted)
+
+    def count_bad_bits(self, link: Tester, inverted: bool) -> int:
+        return sum(
+            (word ^ _PATTERN ^ WORD_MASK * inverted).bit_count() for word in link.read(0, MEMORY_WORDS)
+        )
 
     def answers(self, link: Tester) -> bool:
         """A word and its complement read back, which no empty socket or stuck data pin can fake."""

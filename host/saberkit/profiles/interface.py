@@ -76,6 +76,7 @@ class Chip(ABC, Generic[LinkT, JobT]):
     papers: ClassVar[tuple[str, ...]] = ()  # keys of the published figures that its reports compare with
     variants: ClassVar[tuple[str, ...]] = ()  # that a plan may choose between; the first is the default
     known_errata: ClassVar[Mapping[str, str]] = {}  # those that some dies have, each with its description
+    memory_bits: ClassVar[int] = 0  # that `write_pattern` fills; with none, retention cannot be measured
     link: Link | None = None
 
     def __init__(self, config: ChipConfig) -> None:
@@ -147,6 +148,14 @@ class Chip(ABC, Generic[LinkT, JobT]):
         """Whether a live chip is in the socket, by a test that an empty one cannot pass."""
         job = self.job(next(iter(self.operations)), 0)
         return self.load_run_check(link, job, SLOW_RUN_TIMEOUT_S)[1] == Verdict(0)
+
+    def write_pattern(self, link: LinkT, inverted: bool) -> None:
+        """Fill the memory with a fixed pattern of both levels, or with its inverse."""
+        raise InputError(f"{self.name} gives `memory_bits`, and so needs `write_pattern`")
+
+    def count_bad_bits(self, link: LinkT, inverted: bool) -> int:
+        """How many bits of the memory differ from that pattern."""
+        raise InputError(f"{self.name} gives `memory_bits`, and so needs `count_bad_bits`")
 
     def counts_cycles(self, link: LinkT, op: str) -> bool:
         """Whether `count_cycles` measures. If it gives the design's figure, reports say so."""

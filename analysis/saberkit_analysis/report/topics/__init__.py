@@ -6,9 +6,12 @@ from saberkit_analysis.report.topics.estimates import Estimates
 from saberkit_analysis.report.topics.fmax import Fmax
 from saberkit_analysis.report.topics.generic import Generic
 from saberkit_analysis.report.topics.leakage import Leakage
+from saberkit_analysis.report.topics.lot import Lot
 from saberkit_analysis.report.topics.papers import Papers
 from saberkit_analysis.report.topics.power import Power
+from saberkit_analysis.report.topics.retention import Retention
 from saberkit_analysis.report.topics.shmoo import Shmoo
+from saberkit_analysis.report.topics.temperature import Temperature
 from saberkit_analysis.report.topics.unmeasured import Unmeasured
 from saberkit_analysis.report.topics.vmin import Vmin
 from saberkit_analysis.report.topics.yields import Yield
@@ -20,7 +23,10 @@ MEASURED: list[Topic] = [
     Vmin(),
     Yield(),
     Leakage(),
+    Lot(),
     Power(),
+    Retention(),
+    Temperature(),
 ]
 CLOSING: list[Topic] = [Unmeasured(), Estimates(), Papers()]
 

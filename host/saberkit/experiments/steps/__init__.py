@@ -3,6 +3,7 @@
 from saberkit.experiments.step import Step
 from saberkit.experiments.steps.leakage import Leakage
 from saberkit.experiments.steps.power import Power
+from saberkit.experiments.steps.retention import Retention
 from saberkit.experiments.steps.shmoo import Shmoo, Vmin
 
-BUILT_IN: dict[str, type[Step]] = {kind.name: kind for kind in (Shmoo, Vmin, Leakage, Power)}
+BUILT_IN: dict[str, type[Step]] = {kind.name: kind for kind in (Shmoo, Vmin, Leakage, Power, Retention)}
