@@ -24,7 +24,7 @@ def against_temperature(name: str, subject: str, quantity: str, unit: str, trend
         label = f"Each of {len(trends)} dies" if crowd else trend.label
         legend[label] = draw_points(axes, rows["temperature_c"], rows["value"], rows["u95"], style)
     axes.margins(0.07, 0.1)
-    if spans_decades(np.concatenate([trend.points["value"] for trend in trends]), 8) and unit == "A":
+    if spans_decades(np.concatenate([trend.points["value"] for trend in trends]), 4) and unit == "A":
         axes.set_yscale("log")
     else:
         axes.set_ylim(0, axes.dataLim.ymax * 1.12)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from saberkit.virtual import Profile, VirtualBench
+from saberkit_analysis import load_run
 
 
 @pytest.mark.parametrize(("level", "seed"), [("sim:rtl", None), ("sim:model", 11)])
@@ -29,10 +30,19 @@ def test_the_demo_recovers_the_profiles_true_values(cli, need, level, seed):
         assert row["chip"] == min(leakage, key=leakage.get)
         true_hz = min(truth(row["chip"]).fmax_hz(row["op"], row["vdd_v"]), 900e6)
         assert (row["fmax_hz"] or 0) // 10e6 == pytest.approx(true_hz // 10e6, abs=1)
-    assert len(summary["power"]) == 9 if seed is None else summary["power"]
+    assert len(summary["power"]) == 3 * 7 + 2 if seed is None else summary["power"]
     for row in summary["power"]:
         true_w = truth(row["chip"]).power_w(row["op"], row["vdd_v"], row["freq_hz"])
         assert row["power_w"] == pytest.approx(true_w, rel=0.02)
+        if row["fmax_hz"]:
+            assert row["fmax_hz"] == pytest.approx(
+                truth(row["chip"]).fmax_hz(row["op"], row["vdd_v"]), rel=0.04
+            )
+    (kept,) = summary["retention"]
+    assert kept["vdd_v"] == pytest.approx(truth(kept["chip"]).retention_v(1), abs=0.03)
+    heated = load_run("runs/demo/temperature").leakage
+    true_a = [truth("1", temperature_c=celsius).leakage_a(1.2) for celsius in (25, 55, 85)]
+    assert list(heated.current_a) == pytest.approx(true_a, rel=0.03)
     assert "simulated" in Path("runs/demo/report.html").read_text().lower()
     assert json.loads(Path("runs/demo/run.json").read_text())["tester"]["level"] == level
 
