@@ -20,7 +20,7 @@ class Core(NamedTuple):
 CORE = [
     Core("schoolbook", 5, 273, 2),
     Core("wide", 5, 91, 2),
-    Core("toomcook", 7, 1161, 1106),
+    Core("toomcook", 7, 1113, 1058),
     Core("karatsuba", 7, 81, 89),
 ][int(cocotb.top.Core.value)]
 CYCLE_LIMIT = 5000  # for each product

@@ -28,10 +28,12 @@ def level_cases(rng):
 
 
 def extreme_cases(rng, largest=7):
-    """Operands that push each evaluation point and each Karatsuba difference to both ends of its range."""
+    """Operands that push each evaluation point and each Karatsuba sum to both ends of its range."""
     ones = np.ones(N, dtype=np.int64)
     alternating = (-1) ** np.arange(N)
-    parity = np.array([(-1) ** i.bit_count() for i in range(N)])  # survives all eight differences
+    parity = np.array(
+        [(-1) ** i.bit_count() for i in range(N)]
+    )  # cancels in every sum, and adds in differences
     cases = [
         [(public, sign * bound * pattern)]
         for pattern in (ones, alternating, parity)

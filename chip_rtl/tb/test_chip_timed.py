@@ -20,8 +20,6 @@ def play(need, tmp_path):
 @pytest.mark.parametrize("core", CORES)
 def test_an_operation_from_an_all_x_state(play, core):
     """Decaps uses every unit, and LightSaber's is the shortest."""
-    if core == "toomcook":
-        pytest.xfail("its flush multiplies 0 by an unreset secret")
     params = PARAMS["lightsaber"]
     job, firmware = Target(params).official_job("decaps", 0), Firmware(clk1_hz=4e6, clk2_hz=1e6)
     for segment in job.inputs:

@@ -1,4 +1,4 @@
-// Loads the lanes beat by beat, then counts the four scheduled levels through their 3^4 = 81 kernel calls.
+// Loads the operands beat by beat, then counts the four scheduled levels through their 3^4 = 81 kernel calls.
 module saber_kara_issue
   import saber_kara_pkg::*;
 (
@@ -19,8 +19,9 @@ module saber_kara_issue
     output logic                    busy_o
 );
 
-  logic [$clog2(KernelSize):0] sec_count_q, pub_count_q;  // beats loaded
-  logic sec_take, pub_take, last_loaded_q, last_running_q;
+  logic [$clog2(KernelSize):0] sec_count_d, sec_count_q, pub_count_d, pub_count_q;  // beats loaded
+  phase_t [Levels-1:0] phase_d;
+  logic call_valid_d, sec_take, pub_take, last_loaded_q, last_running_q;
   logic [Levels:0] advance;  // level i goes to its next phase; the top bit ends the product
 
   assign sec_ready_o = !sec_count_q[$clog2(KernelSize)];
@@ -35,13 +36,25 @@ module saber_kara_issue
     carry = call_valid_o && call_ready_i;
     for (int i = 0; i < Levels; i++) begin
       advance[i] = carry;
-      carry &= phase_o[i].odds;
+      carry &= phase_o[i].for_odd;
     end
     advance[Levels] = carry;
   end
 
   assign start_o = !sec_ready_o && !pub_ready_o && (!call_valid_o || advance[Levels]);
   assign busy_o = sec_count_q != '0 || pub_count_q != '0 || call_valid_o;
+
+  always_comb begin
+    {sec_count_d, pub_count_d, call_valid_d} = {sec_count_q, pub_count_q, call_valid_o};
+    if (sec_take) sec_count_d = sec_count_q + 1'b1;
+    if (pub_take) pub_count_d = pub_count_q + 1'b1;
+    if (advance[Levels]) call_valid_d = 1'b0;
+    if (start_o) begin
+      {sec_count_d, pub_count_d} = '0;
+      call_valid_d = 1'b1;
+    end
+    for (int i = 0; i < Levels; i++) phase_d[i] = advance[i] ? next_phase(phase_o[i]) : phase_o[i];
+  end
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) begin
@@ -50,16 +63,14 @@ module saber_kara_issue
       call_valid_o <= 1'b0;
       phase_o <= {Levels{FirstPhase}};
     end else begin
-      if (start_o || sec_take) sec_count_q <= start_o ? '0 : sec_count_q + 1'b1;
-      if (start_o || pub_take) pub_count_q <= start_o ? '0 : pub_count_q + 1'b1;
-      if (start_o || advance[Levels]) call_valid_o <= start_o;
-      for (int i = 0; i < Levels; i++) begin
-        if (advance[i]) phase_o[i] <= next_phase(phase_o[i]);
-      end
+      sec_count_q <= sec_count_d;
+      pub_count_q <= pub_count_d;
+      call_valid_o <= call_valid_d;
+      phase_o <= phase_d;
     end
   end
 
-  // The kernel and the lower sums hold fewer calls than a product has, so `last_o` stays until the
+  // The kernel and the levels hold fewer calls than a product has, so `last_o` stays until the
   // product is in the running sum, however long the result stream stalls.
   always_ff @(posedge clk_i) begin
     if (pub_take) last_loaded_q <= pub_last_i;

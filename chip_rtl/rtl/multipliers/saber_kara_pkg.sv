@@ -1,39 +1,30 @@
-// The shape of the Karatsuba multiplier, and the words that its control sends to every lane.
+// The shape of the Karatsuba multiplier, and its algebra.
 //
-// Each level splits by stride, a(x) = even(x^2) + x odd(x^2), and makes three half-size products:
+// Each level splits by stride, a(x) = a0(y) + x a1(y) with y = x^2, and makes three half-size products:
 //
-//   diffs = (a_even - a_odd) (s_odd - s_even)     evens = a_even s_even     odds = a_odd s_odd
+//   shared = a0 (s0 + s1)      for_even = (a0 - y a1) s1      for_odd = (a0 - a1) s0
 //
-// The result has the even half evens + x^2 odds, and the odd half diffs + evens + odds. Four such levels
-// leave one coefficient of every 16 consecutive ones. So they are 16 identical lanes, each of which
-// takes one beat of the operands, feeds one input of the kernel and gives one beat of the result.
+// The result has the even half shared - for_even, and the odd half shared - for_odd. This is Karatsuba
+// transposed: it has two adders before the multipliers and two after them, where the usual form has
+// one and three. Only `shared` is ever stored, and each of the other two gives half of the result at once.
 package saber_kara_pkg;
 
   localparam int Levels = 4;  // scheduled in time; level 0 is next to the kernel
   localparam int LaneSize = 1 << Levels;  // coefficients in a lane, and in a beat
   localparam int KernelSize = saber_pkg::Coeffs / LaneSize;  // coefficients in the kernel, and lanes
-  localparam int SecretBits = 4;  // each level's difference adds one
+  localparam int SecretBits = 4;  // each level's sum adds one
 
-  // Which of its three products a level is at: one-hot, from `diffs` up.
+  // Which of its three products a level is at: one-hot, from `shared` up.
   typedef struct packed {
-    logic odds;
-    logic evens;
-    logic diffs;
+    logic for_odd;
+    logic for_even;
+    logic shared;
   } phase_t;
 
   localparam phase_t FirstPhase = 3'b001;
 
   function automatic phase_t next_phase(phase_t phase);
-    return {phase.evens, phase.diffs, phase.odds};
+    return {phase.for_even, phase.shared, phase.for_odd};
   endfunction
-
-  // What one level of sums does with the product from the level below.
-  typedef struct packed {
-    logic add_even;    // add it to the even half
-    logic add_odd;
-    logic clear_even;  // with add_even: to zero instead
-    logic clear_odd;
-    logic shift;       // with add_even: times x^2
-  } merge_t;
 
 endpackage

@@ -1,48 +1,70 @@
-// One lane of the sums: each level builds its product in place from the three of the level below.
+// The running sum. A product arrives in 16 pieces, each with one coefficient of every beat.
 //
-// A term is added at once wherever it belongs, so none is stored. The top level is the running sum.
+// A finished sum leaves beat by beat. The next product's first piece comes 41 cycles after the last one
+// of this, and stalls the pipeline only if the sum has not left by then.
 module saber_kara_sums
   import saber_pkg::*;
+  import saber_ripple_pkg::*;
   import saber_kara_pkg::*;
 (
-    input  logic                  clk_i,
-    input  merge_t [  Levels-1:0] merge_i,
-    input  coeff_t                product_i,  // from the kernel
-    input  coeff_t [  Levels-1:0] carry_i,    // what a shift brings in from the lane below
-    output coeff_t [  Levels-1:0] carry_o,
-    output coeff_t [LaneSize-1:0] sum_o
+    input  logic                    clk_i,
+    input  logic                    rst_ni,
+    input  logic                    valid_i,
+    output logic                    run_o,
+    input  coeff_t [KernelSize-1:0] piece_i,
+    input  logic                    last_i,  // with a product's last piece: it ends the sum
+    output logic                    res_valid_o,
+    input  logic                    res_ready_i,
+    output coeff_t [LaneSize-1:0]   res_o
 );
 
-  for (genvar level = 0; level < Levels; level++) begin : g_level
-    for (genvar i = 0; i < 1 << level; i++) begin : g_pair
-      coeff_t term, shifted, even_d, even_q, odd_d, odd_q;
+  logic [Levels-1:0] slot_d, slot_q;
+  logic [$clog2(KernelSize)-1:0] beat_d, beat_q;
+  logic fresh_d, fresh_q;  // the sum starts from zero
+  logic full_d, full_q;
+  logic take, res_take, product_done;
+  coeff_t [LaneSize-1:0][KernelSize-1:0] sum_q;
+  coeff_t [KernelSize-1:0] earlier, sum_d;
 
-      if (level == 0) begin : g_kernel
-        assign term = product_i;
-      end else begin : g_below
-        assign term = i % 2 == 0 ? g_level[level-1].g_pair[i/2].even_q : g_level[level-1].g_pair[i/2].odd_q;
-      end
+  assign res_valid_o = full_q;
+  assign run_o = !(valid_i && full_q);
+  assign take = valid_i && !full_q;
+  assign res_take = full_q && res_ready_i;
+  assign product_done = take && &slot_q;
 
-      if (i == 0) begin : g_carry
-        assign shifted = carry_i[level];
-      end else begin : g_neighbour
-        assign shifted = g_pair[i-1].term;
-      end
-
-      assign even_d = (merge_i[level].clear_even ? '0 : even_q) + (merge_i[level].shift ? shifted : term);
-      assign odd_d = (merge_i[level].clear_odd ? '0 : odd_q) + term;
-
-      always_ff @(posedge clk_i) begin
-        if (merge_i[level].add_even) even_q <= even_d;
-        if (merge_i[level].add_odd) odd_q <= odd_d;
-      end
-    end
-
-    assign carry_o[level] = g_pair[(1<<level)-1].term;
+  always_comb begin
+    {slot_d, beat_d, fresh_d, full_d} = {slot_q, beat_q, fresh_q, full_q};
+    if (take) slot_d = slot_q + 1'b1;
+    if (product_done) {fresh_d, full_d} = {2{last_i}};
+    if (res_take) {full_d, beat_d} = {1'b1, beat_q} + 1'b1;
   end
 
-  for (genvar i = 0; i < LaneSize / 2; i++) begin : g_sum
-    assign sum_o[2*i+:2] = {g_level[Levels-1].g_pair[i].odd_q, g_level[Levels-1].g_pair[i].even_q};
+  always_ff @(posedge clk_i or negedge rst_ni) begin
+    if (!rst_ni) begin
+      {slot_q, beat_q, full_q} <= '0;
+      fresh_q <= 1'b1;
+    end else begin
+      {slot_q, beat_q, fresh_q, full_q} <= {slot_d, beat_d, fresh_d, full_d};
+    end
+  end
+
+  always_comb begin
+    earlier = '0;
+    for (int slot = 0; slot < LaneSize; slot++) begin
+      earlier |= sum_q[slot] & {$bits(earlier){!fresh_q && slot_q == Levels'(slot)}};
+    end
+    for (int i = 0; i < KernelSize; i++) sum_d[i] = add(earlier[i], piece_i[i]);
+  end
+
+  saber_register_file #(.Words(LaneSize), .Width($bits(sum_d))) u_sum (
+      .clk_i, .write_i(LaneSize'(take) << slot_q), .wdata_i(sum_d), .words_o(sum_q)
+  );
+
+  // The level that changes fastest is the last to split, so a slot is its coefficient's index bit-reversed.
+  for (genvar i = 0; i < LaneSize; i++) begin : g_result
+    localparam logic [Levels-1:0] Index = Levels'(i);
+
+    assign res_o[i] = sum_q[{Index[0], Index[1], Index[2], Index[3]}][beat_q];
   end
 
 endmodule

@@ -1,84 +1,94 @@
 // Karatsuba levels laid out in space: a negacyclic product, two cycles after its operands.
 //
 // Each level holds three trees of half the size, so 16 coefficients end in 81 multipliers. They are
-// truncated twice: the secret is only as wide as the differences above it have made it, and only the
-// low 13 bits of the product are formed.
+// truncated twice: the secret is only as wide as the sums above it have made it, and only the low 13
+// bits of the product are formed.
 module saber_kara_tree
   import saber_pkg::*;
+  import saber_ripple_pkg::*;
 #(
-    parameter int Size     = 16,  // coefficients
-    parameter int Bits     = 8,   // of a secret coefficient
-    parameter int HeldSize = 4    // the trees of this size keep their operands in registers
+    parameter int Size = 16,  // coefficients
+    parameter int Bits = 8    // of a secret coefficient
 ) (
     input  logic                   clk_i,
-    input  logic                   load_i,           // take the operands
-    input  logic                   multiply_i,       // multiply those that were taken
+    input  logic                   load_i,      // take the operands
+    input  logic                   multiply_i,  // multiply those that were taken
     input  coeff_t                 pub_i    [Size],
     input  logic signed [Bits-1:0] sec_i    [Size],
     output coeff_t                 product_o[Size]
 );
 
-  coeff_t pub[Size];
+  // The trees of these sizes hold the pipeline's registers. Nearer the root they are fewer, but the
+  // logic between them is deeper, and so slower and richer in glitches. The secret is held later
+  // than the public operand because it must be recoded before the multipliers can start.
+  localparam int PublicHeldAt = 8;
+  localparam int SecretHeldAt = 2;
+  localparam int ProductHeldAt = 2;
+
+  coeff_t pub[Size], product[Size];
   logic signed [Bits-1:0] sec[Size];
 
-  if (Size == HeldSize) begin : g_held
-    coeff_t pub_q[Size];
-    logic signed [Bits-1:0] sec_q[Size];
-
+  if (Size == PublicHeldAt) begin : g_public_held
     always_ff @(posedge clk_i) begin
-      if (load_i) begin
-        pub_q <= pub_i;
-        sec_q <= sec_i;
-      end
+      if (load_i) pub <= pub_i;
     end
-
-    assign pub = pub_q;
-    assign sec = sec_q;
-  end else begin : g_passed
+  end else begin : g_public_passed
     assign pub = pub_i;
+  end
+
+  if (Size == SecretHeldAt) begin : g_secret_held
+    always_ff @(posedge clk_i) begin
+      if (load_i) sec <= sec_i;
+    end
+  end else begin : g_secret_passed
     assign sec = sec_i;
   end
 
-  if (Size == 1) begin : g_multiplier
-    logic unused_load;
-    coeff_t product_q;
-
-    assign unused_load = load_i;
-
+  if (Size == ProductHeldAt) begin : g_product_held
     always_ff @(posedge clk_i) begin
-      if (multiply_i) product_q <= signed'(pub[0]) * sec[0];
+      if (multiply_i) product_o <= product;
     end
+  end else begin : g_product_passed
+    assign product_o = product;
+  end
 
-    assign product_o[0] = product_q;
+  if (Size == 1) begin : g_multiplier
+    logic unused_controls;
+
+    assign unused_controls = ^{clk_i, load_i, multiply_i};
+
+    saber_booth_mac #(.Width(CoeffBits), .SecretBits(Bits)) u_multiply (
+        .pub_i(pub[0]), .sec_i(sec[0]), .sum_i('0), .sum_o(product[0])
+    );
   end else begin : g_level
     localparam int Half = Size / 2;
 
-    coeff_t pub_even[Half], pub_odd[Half], pub_diff[Half];
-    logic signed [Bits-1:0] sec_even[Half], sec_odd[Half];
-    logic signed [Bits:0] sec_diff[Half];
-    coeff_t evens[Half], odds[Half], diffs[Half];
+    coeff_t pub_shared[Half], pub_for_even[Half], pub_for_odd[Half];
+    logic signed [Bits:0] sec_shared[Half];
+    logic signed [Bits-1:0] sec_for_even[Half], sec_for_odd[Half];
+    coeff_t shared[Half], for_even[Half], for_odd[Half];
 
     for (genvar i = 0; i < Half; i++) begin : g_pair
-      assign pub_even[i] = pub[2*i];
-      assign pub_odd[i] = pub[2*i+1];
-      assign pub_diff[i] = pub[2*i] - pub[2*i+1];
-      assign sec_even[i] = sec[2*i];
-      assign sec_odd[i] = sec[2*i+1];
-      assign sec_diff[i] = sec[2*i+1] - sec[2*i];
-
-      // Shifting the odds by x^2 brings their top coefficient round negated.
-      assign product_o[2*i] = i == 0 ? evens[0] - odds[Half-1] : evens[i] + odds[(i+Half-1)%Half];
-      assign product_o[2*i+1] = diffs[i] + evens[i] + odds[i];
+      assign pub_shared[i] = pub[2*i];
+      // Times y, the top coefficient comes round negated.
+      assign pub_for_even[i] =
+          i == 0 ? add(pub[0], pub[Size-1]) : subtract(pub[2*i], pub[(2*i+Size-1)%Size]);
+      assign pub_for_odd[i] = subtract(pub[2*i], pub[2*i+1]);
+      assign sec_shared[i] = (Bits + 1)'(add(CoeffBits'(sec[2*i]), CoeffBits'(sec[2*i+1])));
+      assign sec_for_even[i] = sec[2*i+1];
+      assign sec_for_odd[i] = sec[2*i];
+      assign product[2*i] = subtract(shared[i], for_even[i]);
+      assign product[2*i+1] = subtract(shared[i], for_odd[i]);
     end
 
-    saber_kara_tree #(.Size(Half), .Bits(Bits + 1), .HeldSize(HeldSize)) u_diffs (
-        .clk_i, .load_i, .multiply_i, .pub_i(pub_diff), .sec_i(sec_diff), .product_o(diffs)
+    saber_kara_tree #(.Size(Half), .Bits(Bits + 1)) u_shared (
+        .clk_i, .load_i, .multiply_i, .pub_i(pub_shared), .sec_i(sec_shared), .product_o(shared)
     );
-    saber_kara_tree #(.Size(Half), .Bits(Bits), .HeldSize(HeldSize)) u_evens (
-        .clk_i, .load_i, .multiply_i, .pub_i(pub_even), .sec_i(sec_even), .product_o(evens)
+    saber_kara_tree #(.Size(Half), .Bits(Bits)) u_for_even (
+        .clk_i, .load_i, .multiply_i, .pub_i(pub_for_even), .sec_i(sec_for_even), .product_o(for_even)
     );
-    saber_kara_tree #(.Size(Half), .Bits(Bits), .HeldSize(HeldSize)) u_odds (
-        .clk_i, .load_i, .multiply_i, .pub_i(pub_odd), .sec_i(sec_odd), .product_o(odds)
+    saber_kara_tree #(.Size(Half), .Bits(Bits)) u_for_odd (
+        .clk_i, .load_i, .multiply_i, .pub_i(pub_for_odd), .sec_i(sec_for_odd), .product_o(for_odd)
     );
   end
 

@@ -22,63 +22,71 @@ module saber_mul_karatsuba
     output logic                   busy_o
 );
 
-  logic clk;
-  logic issue_busy, kernel_busy, collect_busy;
-  logic start, last, call_valid, call_ready, product_valid, product_ready;
+  logic clk, issue_busy, start, last, call_valid;
+  logic run;  // low while a finished sum holds up the whole pipeline
+  logic operands_valid_q, product_valid_q;
+  logic [Levels:0] piece_valid;
   logic [KernelSize-1:0] sec_load, pub_load;
-  logic [$clog2(KernelSize)-1:0] res_lane;
   phase_t [Levels-1:0] phase;
-  merge_t [Levels-1:0] merge;
   logic [LaneSize-1:0][SecretBits-1:0] sec_beat;
+  logic [Coeffs-1:0][SecretBits-1:0] sec_poly;
+  coeff_t [Coeffs-1:0] pub_poly;
   logic signed [SecretBits+Levels-1:0] sec_call[KernelSize];
   coeff_t pub_call[KernelSize], product[KernelSize];
-  coeff_t [Levels-1:0] carry[KernelSize], wrapped;
-  coeff_t [LaneSize-1:0] sum[KernelSize];
+  coeff_t [KernelSize-1:0] piece[Levels+1];
 
-  assign busy_o = issue_busy || kernel_busy || collect_busy;
+  assign busy_o = issue_busy || operands_valid_q || piece_valid != '0 || res_valid_o;
 
   saber_clock_gate u_gate (
       .clk_i, .test_en_i, .en_i(busy_o || sec_valid_i || pub_valid_i), .clk_o(clk)
   );
 
-  saber_signed_secret #(.Lanes(LaneSize), .Width(SecretBits)) u_signed (.sec_i, .sec_o(sec_beat));
-
   saber_kara_issue u_issue (
       .clk_i(clk), .rst_ni,
       .sec_valid_i, .sec_ready_o, .sec_load_o(sec_load),
       .pub_valid_i, .pub_ready_o, .pub_load_o(pub_load), .pub_last_i,
-      .start_o(start), .call_valid_o(call_valid), .call_ready_i(call_ready), .phase_o(phase),
+      .start_o(start), .call_valid_o(call_valid), .call_ready_i(run), .phase_o(phase),
       .last_o(last), .busy_o(issue_busy)
   );
 
-  saber_kara_kernel u_kernel (
-      .clk_i(clk), .rst_ni,
-      .in_valid_i(call_valid), .in_ready_o(call_ready), .pub_i(pub_call), .sec_i(sec_call),
-      .out_valid_o(product_valid), .out_ready_i(product_ready), .product_o(product), .busy_o(kernel_busy)
+  saber_signed_secret #(.Lanes(LaneSize), .Width(SecretBits)) u_signed (.sec_i, .sec_o(sec_beat));
+
+  saber_kara_operands #(.Bits(SecretBits)) u_sec (
+      .clk_i(clk), .load_i(sec_load), .beat_i(sec_beat), .start_i(start), .poly_o(sec_poly)
+  );
+  saber_kara_operands #(.Bits(CoeffBits)) u_pub (
+      .clk_i(clk), .load_i(pub_load), .beat_i(pub_i), .start_i(start), .poly_o(pub_poly)
   );
 
-  saber_kara_collect u_collect (
-      .clk_i(clk), .rst_ni,
-      .product_valid_i(product_valid), .product_ready_o(product_ready), .last_i(last), .merge_o(merge),
-      .res_valid_o, .res_ready_i, .res_lane_o(res_lane), .busy_o(collect_busy)
-  );
+  saber_kara_split_public u_split_pub (.phase_i(phase), .poly_i(pub_poly), .part_o(pub_call));
+  saber_kara_split_secret u_split_sec (.phase_i(phase), .poly_i(sec_poly), .part_o(sec_call));
 
-  // What a shift pushes out of the top lane comes round negated.
-  always_comb begin
-    for (int i = 0; i < Levels; i++) wrapped[i] = -carry[KernelSize-1][i];
+  always_ff @(posedge clk or negedge rst_ni) begin
+    if (!rst_ni) {product_valid_q, operands_valid_q} <= '0;
+    else if (run) {product_valid_q, operands_valid_q} <= {operands_valid_q, call_valid};
   end
+
+  saber_kara_tree #(.Size(KernelSize), .Bits(SecretBits + Levels)) u_kernel (
+      .clk_i(clk), .load_i(run && call_valid), .multiply_i(run && operands_valid_q),
+      .pub_i(pub_call), .sec_i(sec_call), .product_o(product)
+  );
+
+  assign piece_valid[0] = product_valid_q;
 
   for (genvar i = 0; i < KernelSize; i++) begin : g_lane
-    saber_kara_operands u_operands (
-        .clk_i(clk), .pub_load_i(pub_load[i]), .pub_i, .sec_load_i(sec_load[i]), .sec_i(sec_beat),
-        .start_i(start), .phase_i(phase), .pub_o(pub_call[i]), .sec_o(sec_call[i])
-    );
-    saber_kara_sums u_sums (
-        .clk_i(clk), .merge_i(merge), .product_i(product[i]),
-        .carry_i(i == 0 ? wrapped : carry[(i+KernelSize-1)%KernelSize]), .carry_o(carry[i]), .sum_o(sum[i])
+    assign piece[0][i] = product[i];
+  end
+
+  for (genvar level = 0; level < Levels; level++) begin : g_level
+    saber_kara_merge #(.Pieces(1 << level)) u_merge (
+        .clk_i(clk), .rst_ni, .run_i(run), .valid_i(piece_valid[level]), .piece_i(piece[level]),
+        .valid_o(piece_valid[level+1]), .piece_o(piece[level+1])
     );
   end
 
-  assign res_o = sum[res_lane];
+  saber_kara_sums u_sums (
+      .clk_i(clk), .rst_ni, .valid_i(piece_valid[Levels]), .run_o(run), .piece_i(piece[Levels]),
+      .last_i(last), .res_valid_o, .res_ready_i, .res_o
+  );
 
 endmodule

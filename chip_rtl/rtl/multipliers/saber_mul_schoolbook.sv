@@ -1,26 +1,21 @@
-// Sums of products modulo x^256 + 1, by one schoolbook multiplier or by three side by side.
+// Sums of products modulo x^256 + 1, by 256 multiply-accumulate lanes in 256 steps.
 //
-// The public polynomial streams through and is never stored. The secret stands still, so no lane's
-// select toggles, and the sum rotates past it: in the step for position p the register holds
-// sum / x^p, and row r adds coefficient p - r times secret / x^r. So a product is 256 steps with one
-// row, and 86 with three. The rows share the secret and the sum, which lets three of them serve any
-// rank, on a matrix that arrives one polynomial at a time.
-//
-// A full turn divides by x^256 = -1. Every other secret is therefore negated as it loads, and so is
-// the result after an odd number of products.
+// The public polynomial streams through and is never stored. The lanes stand in 8 rows of 32. A beat of 8
+// public coefficients, one for each row, is held for 8 steps, and each step adds its products to one
+// group of 32 sums. So a step rewrites an eighth of the sum, the wide operand and its multiples change
+// in one step of eight, and what moves in every step is the secret, which is four bits wide.
 module saber_mul_schoolbook
   import saber_pkg::*;
 #(
-    parameter int Rows        = 1,    // 1 or 3: the steps must land on position 255
     parameter int Lanes       = 8,
     parameter int SecretLanes = 16
 ) (
     input  logic                      clk_i,
     input  logic                      rst_ni,
-    input  logic                      test_en_i,  // opens every clock gate
+    input  logic                      test_en_i,   // opens every clock gate
     input  logic                      sec_valid_i,
     output logic                      sec_ready_o,
-    input  secret_t [SecretLanes-1:0] sec_i,
+    input  secret_t [SecretLanes-1:0] sec_i,       // magnitudes up to 5
     input  logic                      pub_valid_i,
     output logic                      pub_ready_o,
     input  coeff_t [Lanes-1:0]        pub_i,       // steady while valid
@@ -33,166 +28,89 @@ module saber_mul_schoolbook
 
   localparam int SecretBeats = Coeffs / SecretLanes;
   localparam int Beats = Coeffs / Lanes;
+  localparam int Groups = Lanes;  // of sums: one for each step that a beat is held
+  localparam int GroupSize = Coeffs / Groups;
+  localparam int GroupBeats = GroupSize / Lanes;
+  localparam int BeatBits = $clog2(Beats);
 
-  logic clk, clk_secret, clk_sum;
-  logic loaded_q, draining_q;
-  logic adding_q;  // the rows hold coefficients
-  logic opening_q;  // they are a polynomial's first
-  logic negated_q;  // after an odd number of products
-  logic used_q;  // since reset
-  logic wipe_q;
-  logic [$clog2(SecretBeats)-1:0] secret_beat_q;
-  logic [$clog2(Beats)-1:0] result_beat_q;
-  logic [7:0] position_q;
-  logic [$clog2(Lanes)-1:0] lane;
-  logic load_secret, can_step, step, last_step, drain;
+  logic clk;
+  logic loaded_d, loaded_q, draining_d, draining_q;
+  logic fresh_d, fresh_q;  // the sum starts from zero
+  logic [$clog2(SecretBeats)-1:0] secret_beat_d, secret_beat_q;
+  logic [BeatBits-1:0] beat_d, beat_q, result_beat_d, result_beat_q;
+  logic [$clog2(Groups)-1:0] group_d, group_q;
+  logic [Groups-1:0] read_d, read_q, write_d, write_q;  // the group of the step that the lanes hold
+  logic load_secret, can_step, step, last_step, adding, drain;
 
-  assign lane = position_q[$clog2(Lanes)-1:0];
-  assign sec_ready_o = !loaded_q && !adding_q;
+  assign sec_ready_o = !loaded_q && !adding;
   assign load_secret = sec_valid_i && sec_ready_o;
   assign can_step = loaded_q && !draining_q;
   assign step = can_step && pub_valid_i;
-  assign last_step = position_q == 8'd255;
-  assign pub_ready_o = can_step && int'(lane) + Rows >= Lanes;
-  assign res_valid_o = draining_q && !adding_q;
+  assign last_step = &{beat_q, group_q};
+  assign pub_ready_o = can_step && &group_q;
+  assign adding = write_q != '0;
+  assign res_valid_o = draining_q && !adding;
   assign drain = res_valid_o && res_ready_i;
-  assign busy_o = loaded_q || secret_beat_q != '0 || adding_q || draining_q || wipe_q;
+  assign busy_o = loaded_q || secret_beat_q != '0 || adding || draining_q;
 
-  saber_clock_gate u_gate (
-      .clk_i,
-      .test_en_i,
-      .en_i (load_secret || step || adding_q || drain || wipe_q),
-      .clk_o(clk)
-  );
+  saber_clock_gate u_gate (.clk_i, .test_en_i, .en_i(load_secret || step || adding || drain), .clk_o(clk));
+
+  always_comb begin
+    {loaded_d, draining_d, fresh_d, read_d} = {loaded_q, draining_q, fresh_q, read_q};
+    {secret_beat_d, beat_d, group_d, result_beat_d} = {secret_beat_q, beat_q, group_q, result_beat_q};
+    write_d = Groups'(step) << group_q;
+    if (load_secret) {loaded_d, secret_beat_d} = {1'b0, secret_beat_q} + 1'b1;
+    if (step) begin
+      {beat_d, group_d} = {beat_q, group_q} + 1'b1;
+      read_d = Groups'(!fresh_q) << group_q;
+      loaded_d = !last_step;
+      draining_d = last_step && pub_last_i;
+      if (&group_q) fresh_d = draining_d;
+    end
+    if (drain) {draining_d, result_beat_d} = {1'b1, result_beat_q} + 1'b1;
+  end
 
   always_ff @(posedge clk or negedge rst_ni) begin
     if (!rst_ni) begin
-      loaded_q <= 1'b0;
-      draining_q <= 1'b0;
-      adding_q <= 1'b0;
-      opening_q <= 1'b0;
-      negated_q <= 1'b0;
-      used_q <= 1'b0;
-      wipe_q <= 1'b0;
-      secret_beat_q <= '0;
-      result_beat_q <= '0;
-      position_q <= '0;
+      {loaded_q, draining_q, read_q, write_q} <= '0;
+      {secret_beat_q, beat_q, group_q, result_beat_q} <= '0;
+      fresh_q <= 1'b1;
     end else begin
-      adding_q <= step;
-      opening_q <= position_q == '0;
-      used_q <= used_q || load_secret;
-      wipe_q <= (load_secret && !used_q) || (drain && &result_beat_q);
-      if (load_secret) {loaded_q, secret_beat_q} <= {1'b0, secret_beat_q} + 1'b1;
-      if (step) begin
-        position_q <= last_step ? '0 : position_q + 8'(Rows);
-        loaded_q   <= !last_step;
-        draining_q <= last_step && pub_last_i;
-        negated_q  <= negated_q ^ last_step;
-      end
-      if (drain) {draining_q, result_beat_q} <= {1'b1, result_beat_q} + 1'b1;
+      {loaded_q, draining_q, read_q, write_q} <= {loaded_d, draining_d, read_d, write_d};
+      {secret_beat_q, beat_q, group_q, result_beat_q} <= {secret_beat_d, beat_d, group_d, result_beat_d};
+      fresh_q <= fresh_d;
     end
   end
 
-  secret_t [SecretLanes-1:0] secret_q[SecretBeats];
+  secret_t [GroupSize+Lanes-2:0] window;
 
-  saber_clock_gate u_secret_gate (
-      .clk_i(clk),
-      .test_en_i,
-      .en_i (load_secret),
-      .clk_o(clk_secret)
+  saber_secret_window #(.Rows(Lanes), .Columns(GroupSize), .SecretLanes(SecretLanes)) u_window (
+      .clk_i(clk), .load_i(SecretBeats'(load_secret) << secret_beat_q), .sec_i, .step_i(step),
+      .lowest_i({1'b0, BeatBits'(GroupBeats * group_q)} - {1'b0, beat_q} - 1'b1), .window_o(window)
   );
 
-  always_ff @(posedge clk_secret) begin
-    for (int beat = 0; beat < SecretBeats; beat++) begin
-      if (load_secret && int'(secret_beat_q) == beat) begin
-        secret_q[beat] <= sec_i ^ {SecretLanes{negated_q, 3'b000}};
-      end
-    end
-  end
+  coeff_t [Groups-1:0][GroupSize-1:0] sum_q;
+  coeff_t [GroupSize-1:0] earlier, sum_d;
 
-  // Three coefficients may straddle two beats. Before a polynomial's first beat lie zeros.
-  coeff_t [Lanes+Rows-2:0] window;
-
-  if (Rows == 1) begin : g_beat
-    assign window = pub_i;
-  end else begin : g_straddle
-    coeff_t [Rows-2:0] before_q;
-
-    always_ff @(posedge clk or negedge rst_ni) begin
-      if (!rst_ni) before_q <= '0;
-      else if (step && pub_ready_o) before_q <= last_step ? '0 : pub_i[Lanes-1-:Rows-1];
-    end
-
-    assign window = {pub_i, before_q};
-  end
-
-  coeff_t sum_q[Coeffs], rotated[Coeffs];
-
-  // Position 0 follows the previous product's 255, so that step is by one whatever the rows.
   always_comb begin
-    if (opening_q) begin
-      for (int i = 0; i < Coeffs - 1; i++) rotated[i] = sum_q[i+1];
-      rotated[Coeffs-1] = -sum_q[0];
-    end else begin
-      for (int i = 0; i < Coeffs - Rows; i++) rotated[i] = sum_q[i+Rows];
-      for (int i = 0; i < Rows; i++) rotated[Coeffs-Rows+i] = -sum_q[i];
-    end
+    earlier = '0;
+    for (int g = 0; g < Groups; g++) earlier |= sum_q[g] & {$bits(earlier){read_q[g]}};
   end
 
-  for (genvar r = 0; r < Rows; r++) begin : g_row
-    secret_t secret[Coeffs];
-    coeff_t sum_in[Coeffs], sum_out[Coeffs];
+  saber_mac_array #(.Rows(Lanes), .Columns(GroupSize)) u_lanes (
+      .clk_i(clk), .load_i(step && group_q == '0), .pub_i, .sec_i(window), .sum_i(earlier), .sum_o(sum_d)
+  );
 
-    always_comb begin
-      for (int i = r; i < Coeffs + r; i++) begin
-        secret[i-r] = secret_q[i%Coeffs/SecretLanes][i%SecretLanes] ^ {i >= Coeffs, 3'b000};
-      end
-    end
+  saber_register_file #(.Words(Groups), .Width($bits(sum_d)), .GroupWords(2)) u_sum (
+      .clk_i(clk), .write_i(write_q), .wdata_i(sum_d), .words_o(sum_q)
+  );
 
-    if (r == 0) begin : g_first
-      assign sum_in = rotated;
-    end else begin : g_chained
-      assign sum_in = g_row[r-1].sum_out;
-    end
-
-    saber_mac_row u_row (
-        .clk_i(clk),
-        .load_i(step),
-        .coeff_i(window[int'(lane)+Rows-1-r]),
-        .secret_i(secret),
-        .sum_i(sum_in),
-        .sum_o(sum_out)
-    );
-  end
-
-  // The flip-flops' own clear empties the sum, where a gate on each bit would toggle every cycle.
-  // The pulse comes straight from a register, and ends a full cycle before the next addition.
-  logic sum_rst_n;
-
-  assign sum_rst_n = !wipe_q;
-
-  saber_clock_gate u_sum_gate (.clk_i(clk), .test_en_i, .en_i(adding_q), .clk_o(clk_sum));
-
-  always_ff @(posedge clk_sum or negedge sum_rst_n) begin
-    if (!sum_rst_n) sum_q <= '{default: '0};
-    else if (adding_q) sum_q <= g_row[Rows-1].sum_out;
-  end
-
-  // The result is one step further round, so its last coefficient comes from across the wrap. No
-  // beat is selected while the sum is still changing.
+  // No beat is selected while the sum is still changing.
   always_comb begin
-    coeff_t picked[Lanes];
-    logic negate;
-
-    picked = '{default: '0};
-    for (int beat = 0; beat < Beats; beat++) begin
-      if (res_valid_o && int'(result_beat_q) == beat) begin
-        for (int i = 0; i < Lanes; i++) picked[i] |= sum_q[(beat*Lanes+i+1)%Coeffs];
-      end
-    end
-    for (int i = 0; i < Lanes; i++) begin
-      negate   = negated_q ^ (i == Lanes - 1 && &result_beat_q);
-      res_o[i] = (picked[i] ^ {CoeffBits{negate}}) + coeff_t'(negate);
+    res_o = '0;
+    for (int b = 0; b < Beats; b++) begin
+      res_o |= sum_q[b/GroupBeats][b%GroupBeats*Lanes+:Lanes] &
+               {$bits(res_o){res_valid_o && result_beat_q == BeatBits'(b)}};
     end
   end
 

@@ -36,15 +36,32 @@ module saber_multiplier
         .clk_i, .rst_ni, .test_en_i, .sec_valid_i, .sec_ready_o, .sec_i,
         .pub_valid_i, .pub_ready_o, .pub_i, .pub_last_i, .res_valid_o, .res_ready_i, .res_o, .busy_o
     );
+  end else if (Core == CoreWide) begin : g_wide
+    saber_mul_wide #(.Lanes(Lanes), .SecretLanes(SecretLanes)) u_core (
+        .clk_i, .rst_ni, .test_en_i, .sec_valid_i, .sec_ready_o, .sec_i,
+        .pub_valid_i, .pub_ready_o, .pub_i, .pub_last_i, .res_valid_o, .res_ready_i, .res_o, .busy_o
+    );
   end else begin : g_schoolbook
-    saber_mul_schoolbook #(
-        .Rows       (Core == CoreWide ? 3 : 1),
-        .Lanes      (Lanes),
-        .SecretLanes(SecretLanes)
-    ) u_core (
+    saber_mul_schoolbook #(.Lanes(Lanes), .SecretLanes(SecretLanes)) u_core (
         .clk_i, .rst_ni, .test_en_i, .sec_valid_i, .sec_ready_o, .sec_i,
         .pub_valid_i, .pub_ready_o, .pub_i, .pub_last_i, .res_valid_o, .res_ready_i, .res_o, .busy_o
     );
   end
+
+  logic too_large;
+
+  always_comb begin
+    too_large = 1'b0;
+    for (int i = 0; i < SecretLanes; i++) too_large |= sec_i[i].magnitude > 3'd5;
+  end
+
+  // The other two cores take any magnitude.
+  localparam bit Schoolbook = Core == CoreSchoolbook || Core == CoreWide;
+
+  saber_assert u_secrets_are_small (.clk_i, .rst_ni, .holds_i(!(Schoolbook && sec_valid_i && too_large)));
+  saber_assert_steady #(.Width($bits({pub_valid_i, pub_last_i, pub_i}))) u_public_waits (
+      .clk_i, .rst_ni, .hold_i(pub_valid_i && !pub_ready_o), .value_i({pub_valid_i, pub_last_i, pub_i})
+  );
+  saber_assert u_a_result_means_busy (.clk_i, .rst_ni, .holds_i(busy_o || !res_valid_o));
 
 endmodule

@@ -8,7 +8,7 @@ module saber_toom_cache
 ) (
     input  logic             clk_i,
     input  logic             rst_ni,
-    input  cache_access_t   access_i,
+    input  cache_access_t    access_i,
     input  logic [Width-1:0] wdata_i,
     input  logic             hold_i,    // keep `rdata_o` and the word behind it; no read may come
     output logic [Width-1:0] rdata_o
@@ -29,5 +29,9 @@ module saber_toom_cache
   always_ff @(posedge clk_i) begin
     if (fetched_q && !hold_i) rdata_o <= word;
   end
+
+  saber_assert u_no_read_while_held (
+      .clk_i, .rst_ni, .holds_i(!(hold_i && access_i.en && !access_i.write))
+  );
 
 endmodule

@@ -1,52 +1,65 @@
-// Schedules the Toom-Cook multiplier's caches and rings: load, multiply, and after the last product, drain.
+// Schedules the Toom-Cook multiplier's caches and units: load, multiply, and after the last product, drain.
 //
-// A product is 8 rounds of 136 steps. Round r makes the sums 8r to 8r + 7 at every point:
+// A product is 4 rounds, and round r makes the sums 16r to 16r + 15 at every point. A round is 16 blocks
+// of 16 steps. In block b, step s adds to sum 16r + s its terms with the public words 60 - 4b to 63 - 4b:
 //
-//   steps 0..7         the previous round's sums leave the rings for the cache
-//   steps 0..7         the secret words 8r + 7 down to 8r are read
-//   steps 8, 10..134   the public words 0 to 63 are read, each for two steps of multiplying
-//   steps 9, 11..133   the secret words from 8r - 1 downwards are read, negated once they have wrapped
-//   steps 16..23       the sums of earlier products are read and added
+//   every step     the next secret word is read, and negated if its index is below zero
+//   steps 0 to 3   the next block's public words are read
+//   block 0        starts from the cached sums of earlier products, or from zero
+//   block 15       gives its sums to the cache
 //
-// The rings act two cycles after the step that reads their data. A ninth round of eight steps only flushes.
+// Before block 0 comes a block -1 of six steps, which only fetches operands. The units take a step's
+// operands one cycle after it, and add its products two cycles after it.
 module saber_toom_control
   import saber_toom_pkg::*;
 (
-    input  logic          clk_i,
-    input  logic          rst_ni,
-    input  logic          sec_valid_i,
-    output logic          sec_ready_o,
-    input  logic          pub_valid_i,
-    output logic          pub_ready_o,
-    input  logic          pub_last_i,
-    output cache_access_t sec_cache_o,
-    output cache_access_t pub_cache_o,
-    output cache_access_t sum_cache_o,
-    output ring_control_t ring_o,
-    output logic          sum_valid_o,    // the sum cache shows a word to interpolate
-    input  logic          sum_hold_i,     // which is not taken in this cycle
-    output logic          sum_lead_in_o,
-    output logic          busy_o
+    input  logic             clk_i,
+    input  logic             rst_ni,
+    input  logic             sec_valid_i,
+    output logic             sec_ready_o,
+    input  logic             pub_valid_i,
+    output logic             pub_ready_o,
+    input  logic             pub_last_i,
+    output cache_access_t    sec_cache_o,
+    output logic             sec_negate_o,   // with a read
+    output cache_access_t    pub_cache_o,
+    output cache_access_t    sum_cache_o,
+    output operand_control_t operands_o,
+    output sum_control_t     sums_o,
+    output logic             sum_valid_o,    // the sum cache shows a word to interpolate
+    input  logic             sum_hold_i,     // which is not taken in this cycle
+    output logic             sum_lead_in_o,
+    output logic             busy_o
 );
 
-  localparam int Sums = 2 * Ways;  // in a unit
-  localparam int Rounds = Words / Sums;
-  localparam int Steps = Sums + 2 * Words;
+  localparam logic [4:0] Priming = '1;  // block -1
+  localparam logic [3:0] SavingStep = 4'(Ways + 1);
 
   typedef enum logic [1:0] {Load, Multiply, LeadIn, Drain} state_e;
 
+  // A step on its way to the sums.
+  typedef struct packed {
+    logic       adding;
+    logic       first;  // of the blocks
+    logic       last;
+    logic       fresh;
+    logic [3:0] step;
+  } issued_t;
+
   state_e state_d, state_q;
-  logic [6:0] sec_count_q, pub_count_q;  // words loaded
-  logic [3:0] round_q;
-  logic [7:0] step_q;
-  logic [5:0] sum_count_q, drain_addr;
-  logic [6:0] sec_reads;  // so far in this round
+  logic [6:0] sec_count_d, sec_count_q, pub_count_d, pub_count_q;  // words loaded
+  logic [1:0] round_d, round_q;
+  logic [4:0] block_d, block_q;
+  logic [3:0] step_d, step_q;
+  logic [5:0] sum_count_d, sum_count_q;
   logic [6:0] sec_index;  // two's complement
-  logic last_q, fresh_q;
-  logic will_store_q, store_q, drain_fetched_q, lead_in_fetched_q;
-  logic sec_take, pub_take, multiplying, flushing, round_done, product_done;
+  logic last_q, fresh_d, fresh_q;
+  logic drain_fetched_q, lead_in_fetched_q;
+  logic sec_take, pub_take, multiplying, priming, adding, last_block, block_done, round_done, product_done;
   logic sec_read, pub_read, sum_read, drain_read, storing, draining;
-  ring_control_t ring_d, ring_q;
+  issued_t issued_d, issued_q;
+  operand_control_t operands_d;
+  sum_control_t sums_d;
 
   assign sec_ready_o = !sec_count_q[6];
   assign pub_ready_o = !pub_count_q[6];
@@ -54,22 +67,22 @@ module saber_toom_control
   assign pub_take = pub_valid_i && pub_ready_o;
 
   assign multiplying = state_q == Multiply;
-  assign flushing = step_q < 8'(Sums);
-  assign round_done = step_q == 8'(Steps - 1);
-  assign product_done = round_q == 4'(Rounds) && step_q == 8'(Sums - 1);
+  assign priming = block_q[4];
+  assign adding = multiplying && !priming;
+  assign last_block = block_q == 5'd15;
+  assign block_done = priming ? step_q == SavingStep : &step_q;
+  assign round_done = last_block && &step_q;
+  assign product_done = round_done && &round_q;
 
-  assign sec_reads = flushing ? step_q[6:0] : step_q[7:1] + 7'(Sums / 2);
-  assign sec_index = {round_q, 3'b111} - sec_reads;
-  assign sec_read = multiplying && round_q != 4'(Rounds) && (flushing || step_q[0]) && !round_done;
-  assign pub_read = multiplying && !flushing && !step_q[0];
-  assign sum_read = !fresh_q && step_q[7:3] == 5'd2;
-  assign storing = will_store_q || store_q;
+  assign sec_index = {1'b0, round_q, step_q} + {block_q, 2'b00} - 7'(Words - Ways);
+  assign sec_read = step_q != '0 && !(priming && block_done);
+  assign pub_read = multiplying && !last_block && step_q < 4'(Ways);
+  assign sum_read = !fresh_q && block_q == '0;
+  assign storing = (issued_q.adding && issued_q.last) || sums_o.to_cache;
   assign draining = drain_fetched_q || sum_valid_o;
   assign drain_read = state_q inside {LeadIn, Drain} && !storing && !sum_hold_i;
 
-  // Sums are stored as they leave the rings, the two banks' in turn.
-  assign drain_addr = state_q == LeadIn ? '1 : {sum_count_q[5:3], sum_count_q[1:0], sum_count_q[2]};
-
+  assign sec_negate_o = sec_index[6];
   assign sec_cache_o = '{
       en: sec_take || sec_read,
       write: sec_ready_o,
@@ -78,21 +91,27 @@ module saber_toom_control
   assign pub_cache_o = '{
       en: pub_take || pub_read,
       write: pub_ready_o,
-      addr: pub_ready_o ? pub_count_q[5:0] : step_q[6:1] - 6'(Sums / 2)
+      addr: pub_ready_o ? pub_count_q[5:0] : {4'd14 - block_q[3:0], step_q[1:0]}
   };
   assign sum_cache_o = '{
-      en: store_q || sum_read || drain_read,
-      write: store_q,
-      addr: sum_read ? {round_q[2:0], step_q[2:0]} : store_q ? sum_count_q : drain_addr
+      en: sums_o.to_cache || sum_read || drain_read,
+      write: sums_o.to_cache,
+      addr: sum_read ? {round_q, step_q} : state_q == LeadIn && !storing ? '1 : sum_count_q
   };
 
-  assign ring_d = '{
-      load_secret: Ways'(sec_read) << 2'(sec_reads + 1'b1),
-      negate_secret: sec_index[6],
-      step: multiplying,
-      second_bank: step_q[0],
-      flush: flushing,
-      add_cached: sum_read
+  // A public word takes a cycle longer than a secret one, since it comes from a RAM macro.
+  assign operands_d = '{
+      keep_public: (Ways - 1)'(!last_block && step_q != '0) << step_q - 1'b1,
+      open_block: adding && step_q == '0,
+      move_secrets: adding || sec_read,
+      save_secrets: step_q == SavingStep
+  };
+  assign issued_d = '{adding: adding, first: block_q == '0, last: last_block, fresh: fresh_q, step: step_q};
+  assign sums_d = '{
+      read: Sums'(issued_q.adding && !issued_q.first) << issued_q.step,
+      write: Sums'(issued_q.adding && !issued_q.last) << issued_q.step,
+      from_cache: issued_q.first && !issued_q.fresh,
+      to_cache: issued_q.last
   };
 
   always_comb begin
@@ -105,6 +124,21 @@ module saber_toom_control
     endcase
   end
 
+  always_comb begin
+    {sec_count_d, pub_count_d, sum_count_d} = {sec_count_q, pub_count_q, sum_count_q};
+    {round_d, block_d, step_d, fresh_d} = {round_q, block_q, step_q, fresh_q};
+    if (sec_take) sec_count_d = sec_count_q + 1'b1;
+    if (pub_take) pub_count_d = pub_count_q + 1'b1;
+    if (sums_o.to_cache || (drain_read && state_q == Drain)) sum_count_d = sum_count_q + 1'b1;
+    if (multiplying) step_d = block_done ? '0 : step_q + 1'b1;
+    if (block_done) block_d = round_done ? Priming : block_q + 1'b1;
+    if (round_done) round_d = round_q + 1'b1;
+    if (product_done) begin
+      {sec_count_d, pub_count_d} = '0;
+      fresh_d = last_q;
+    end
+  end
+
   assign busy_o = state_q != Load || sec_count_q != '0 || pub_count_q != '0 || storing || draining;
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
@@ -113,28 +147,19 @@ module saber_toom_control
       sec_count_q <= '0;
       pub_count_q <= '0;
       round_q <= '0;
+      block_q <= Priming;
       step_q <= '0;
       sum_count_q <= '0;
       fresh_q <= 1'b1;
-      {store_q, will_store_q} <= '0;
-      {ring_o, ring_q} <= '0;
+      operands_o <= '0;
+      {sums_o, issued_q} <= '0;
       {sum_valid_o, drain_fetched_q} <= '0;
     end else begin
       state_q <= state_d;
-      if (product_done) begin
-        sec_count_q <= '0;
-        pub_count_q <= '0;
-        round_q <= '0;
-        fresh_q <= last_q;
-      end else begin
-        if (sec_take) sec_count_q <= sec_count_q + 1'b1;
-        if (pub_take) pub_count_q <= pub_count_q + 1'b1;
-        if (round_done) round_q <= round_q + 1'b1;
-      end
-      if (multiplying) step_q <= round_done || product_done ? '0 : step_q + 1'b1;
-      if (store_q || (drain_read && state_q == Drain)) sum_count_q <= sum_count_q + 1'b1;
-      {store_q, will_store_q} <= {will_store_q, flushing && round_q != '0};
-      {ring_o, ring_q} <= {ring_q, ring_d};
+      {sec_count_q, pub_count_q, sum_count_q} <= {sec_count_d, pub_count_d, sum_count_d};
+      {round_q, block_q, step_q, fresh_q} <= {round_d, block_d, step_d, fresh_d};
+      operands_o <= operands_d;
+      {sums_o, issued_q} <= {sums_d, issued_d};
       if (!sum_hold_i) {sum_valid_o, drain_fetched_q} <= {drain_fetched_q, drain_read};
     end
   end
@@ -143,5 +168,12 @@ module saber_toom_control
     if (pub_take) last_q <= pub_last_i;
     if (!sum_hold_i) {sum_lead_in_o, lead_in_fetched_q} <= {lead_in_fetched_q, state_q == LeadIn};
   end
+
+  saber_assert u_the_sum_cache_has_one_port (
+      .clk_i, .rst_ni, .holds_i(2'(sums_o.to_cache) + 2'(sum_read) + 2'(drain_read) <= 2'd1)
+  );
+  saber_assert u_no_operand_loads_while_in_use (
+      .clk_i, .rst_ni, .holds_i(!(multiplying && (sec_take || pub_take)))
+  );
 
 endmodule

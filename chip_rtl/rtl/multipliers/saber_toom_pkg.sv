@@ -3,7 +3,8 @@ package saber_toom_pkg;
 
   localparam int Points = 7;
   localparam int Ways   = 4;   // coefficients evaluated together, and multipliers in a unit
-  localparam int Words  = 64;  // evaluated words in a polynomial
+  localparam int Words  = 64;  // of four coefficients, in a polynomial
+  localparam int Sums   = 16;  // in a round
 
   // Public values and sums of products: 13 bits, and as many more as interpolation shifts out.
   // The points 1/2 and -1/2 are scaled by 8 to stay integers.
@@ -32,15 +33,21 @@ package saber_toom_pkg;
   localparam int PointLsb[Points+1]  = '{0, 14, 28, 42, 58, 74, 88, 103};
   localparam int SecretLsb[Points+1] = '{0, 4, 10, 16, 24, 32, 40, 44};
 
-  // What every unit does on the next edge.
+  // What every unit does with its operands on the next edge.
   typedef struct packed {
-    logic [Ways-1:0] load_secret;    // which multiplier takes the secret value
-    logic            negate_secret;  // the value has come round the end of the polynomial
-    logic            step;           // multiply, and move the sums on
-    logic            second_bank;    // with step: whose turn it is
-    logic            flush;          // with step: add nothing, give a sum out and take a zero in
-    logic            add_cached;     // with step: add the cached sum to the one that comes round
-  } ring_control_t;
+    logic [Ways-2:0] keep_public;   // which of the next block's public values has come
+    logic            open_block;    // take the next block's public values, and its first secrets
+    logic            move_secrets;  // with open_block, or to slide them by one
+    logic            save_secrets;  // they are the next block's first
+  } operand_control_t;
+
+  // Where every unit takes this cycle's sum from, and where it puts it.
+  typedef struct packed {
+    logic [Sums-1:0] read;  // one-hot, or zero
+    logic [Sums-1:0] write;
+    logic            from_cache;
+    logic            to_cache;
+  } sum_control_t;
 
   // One cache's next access.
   typedef struct packed {

@@ -1,10 +1,8 @@
-// One of the seven point multipliers: four multipliers in a ring, which sum eight coefficients of a
-// negacyclic product in 128 cycles.
+// One of the seven point multipliers: four multipliers, which add four terms to a sum in each step.
 //
-// Each public value goes to all four multipliers, and the sums move on by one multiplier with every
-// value. So a multiplier keeps its secret value for four public ones, and a sum visits the cache only
-// when it is whole. Two banks of sums take turns, so that each read of a cache serves two cycles.
-// The second bank makes the next four coefficients, and needs the secrets that the first has just used.
+// The four public values stay for a block of 16 steps, one for each sum, while the secret values slide
+// past them. The next block has the four public values below, so its secrets start four further on:
+// with the window of this block's fifth step, which is saved for that.
 module saber_toom_unit
   import saber_toom_pkg::*;
 #(
@@ -12,41 +10,30 @@ module saber_toom_unit
     parameter int SecretBits = 8
 ) (
     input  logic                  clk_i,
-    input  ring_control_t         control_i,
+    input  operand_control_t      operands_i,
     input  logic [SecretBits-1:0] sec_i,     // two's complement
     input  logic [     Width-1:0] pub_i,
-    input  logic [     Width-1:0] cached_i,  // a sum of the earlier products
-    output logic [     Width-1:0] sum_o      // zero unless flushing, to keep the cache's inputs still
+    input  logic [     Width-1:0] sum_i,
+    output logic [     Width-1:0] sum_o
 );
 
-  logic [Width-1:0] pub, returning, earlier;
-  logic [SecretBits-1:0] sec_d;
-  logic [Ways-1:0][SecretBits-1:0] first_sec_q, second_sec_q, sec;
-  logic [Ways-1:0][Width-1:0] first_sum_q, second_sum_q, sum, moved, sum_d;
+  logic [Ways-2:0][Width-1:0] next_pub_q;  // the fourth waits in `pub_i`
+  logic [Ways-1:0][Width-1:0] pub_q;
+  logic [Ways-1:0][SecretBits-1:0] sec_d, sec_q, next_sec_q;
 
-  assign sec_d = control_i.negate_secret ? -sec_i : sec_i;
-  assign sec = control_i.second_bank ? second_sec_q : first_sec_q;
-  assign sum = control_i.second_bank ? second_sum_q : first_sum_q;
-
-  assign pub = control_i.flush ? '0 : pub_i;
-  assign sum_o = control_i.flush ? sum[Ways-1] : '0;
-  assign returning = control_i.flush ? '0 : sum[Ways-1];
-  assign earlier = control_i.add_cached ? cached_i : '0;
-  assign moved = {sum[Ways-2:0], returning + earlier};
-
-  always_comb begin
-    for (int m = 0; m < Ways; m++) sum_d[m] = signed'(moved[m]) + signed'(pub) * signed'(sec[m]);
-  end
+  assign sec_d = operands_i.open_block ? next_sec_q : {sec_q[Ways-2:0], sec_i};
 
   always_ff @(posedge clk_i) begin
-    if (control_i.step && !control_i.second_bank) first_sum_q <= sum_d;
-    if (control_i.step && control_i.second_bank) second_sum_q <= sum_d;
-    for (int m = 0; m < Ways; m++) begin
-      if (control_i.load_secret[m]) begin
-        first_sec_q[m]  <= sec_d;
-        second_sec_q[m] <= first_sec_q[m];
-      end
+    for (int m = 0; m < Ways - 1; m++) begin
+      if (operands_i.keep_public[m]) next_pub_q[m] <= pub_i;
     end
+    if (operands_i.open_block) pub_q <= {pub_i, next_pub_q};
+    if (operands_i.move_secrets) sec_q <= sec_d;
+    if (operands_i.save_secrets) next_sec_q <= sec_q;
   end
+
+  saber_booth_mac #(.Terms(Ways), .Width(Width), .SecretBits(SecretBits)) u_mac (
+      .pub_i(pub_q), .sec_i(sec_q), .sum_i, .sum_o
+  );
 
 endmodule

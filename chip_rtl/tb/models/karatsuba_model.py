@@ -1,7 +1,8 @@
 """Eight-level Karatsuba in Z[x]/(x^256 + 1), as the karatsuba core computes it.
 
 Every level splits by stride, a(x) = even(y) + x odd(y) with y = x^2. The halves live in Z[y]/(y^(n/2) + 1),
-so each sub-product is negacyclic too, and none is longer than its operands.
+so each sub-product is negacyclic too, and none is longer than its operands. The form is the transposed
+one, in which one product serves both halves of the result and each of the others serves one.
 """
 
 from collections.abc import Callable
@@ -19,13 +20,13 @@ KERNEL_COEFFS = 16
 def split(public: Poly, secret: Poly) -> list[tuple[Poly, Poly]]:
     """The three pairs of operands of one level, in the order the hardware takes them."""
     a_even, a_odd, s_even, s_odd = public[0::2], public[1::2], secret[0::2], secret[1::2]
-    return [(a_even - a_odd, s_odd - s_even), (a_even, s_even), (a_odd, s_odd)]
+    y_a_odd = np.concatenate([-a_odd[-1:], a_odd[:-1]])
+    return [(a_even, s_even + s_odd), (a_even - y_a_odd, s_odd), (a_even - a_odd, s_even)]
 
 
-def merge(diffs: Poly, evens: Poly, odds: Poly) -> Poly:
+def merge(shared: Poly, for_even: Poly, for_odd: Poly) -> Poly:
     """The product, from the products of the three pairs of operands."""
-    y_times_odds = np.concatenate([-odds[-1:], odds[:-1]])
-    pairs: Poly = np.column_stack([evens + y_times_odds, diffs + evens + odds])
+    pairs: Poly = np.column_stack([shared - for_even, shared - for_odd])
     return pairs.ravel() % Q
 
 

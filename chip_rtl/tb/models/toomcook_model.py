@@ -15,8 +15,7 @@ Poly = NDArray[np.int64]
 Q = 1 << 13
 WORDS = 64
 MULTIPLIERS = 4
-BANKS = 2
-SUMS = BANKS * MULTIPLIERS
+SUMS = 16
 
 # The points 0, 1, -1, 1/2, -1/2, 2 and infinity. The halves are scaled by 8 to stay integers.
 POINTS = np.array(
@@ -33,23 +32,25 @@ def evaluate(poly: Poly) -> Poly:
 
 
 def unit_product(public: Poly, secret: Poly) -> Poly:
-    """A negacyclic product of 64 coefficients, eight at a time, on one unit's ring of four multipliers.
+    """A negacyclic product of 64 coefficients, 16 at a time, on one unit's four multipliers.
 
-    Each public value goes to all four multipliers, once for each of two banks of sums, and the sums
-    then move on by one multiplier. A multiplier keeps a secret value for four public ones in the
-    first bank, and then for four more in the second.
+    Four public values stay for a block of 16 steps while the secret slides past them, one new value in a
+    step. The window of a block's fifth step is saved, for it is the first of the next block. A round
+    opens with a block that only fills the window.
     """
     product = np.zeros(WORDS, dtype=np.int64)
+    window = saved = [0] * MULTIPLIERS
     for base in range(0, WORDS, SUMS):
-        held = np.zeros((BANKS, MULTIPLIERS), dtype=np.int64)
-        sums = np.zeros((BANKS, MULTIPLIERS), dtype=np.int64)
-        for step in range(1 - SUMS, WORDS):
-            index, multiplier = base - step, step % MULTIPLIERS
-            held[1, multiplier] = held[0, multiplier]
-            held[0, multiplier] = secret[index] if index >= 0 else -secret[index + WORDS]
-            if step >= 0:
-                sums = np.roll(sums, 1, axis=1) + public[step] * held
-        product[base : base + SUMS] = sums[:, ::-1].ravel()
+        for lowest in range(WORDS, -1, -MULTIPLIERS):  # of the block's public values
+            window = saved
+            for step in range(SUMS if lowest < WORDS else MULTIPLIERS + 1):
+                if step:
+                    index = base + step - lowest
+                    window = [secret[index] if index >= 0 else -secret[index + WORDS], *window[:-1]]
+                if step == MULTIPLIERS:
+                    saved = window
+                if lowest < WORDS:
+                    product[base + step] += public[lowest : lowest + MULTIPLIERS] @ window
     return product
 
 

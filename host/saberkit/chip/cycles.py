@@ -20,9 +20,9 @@ _CYCLES = {
         "firesaber": (2268, 2530, 2712),
     },
     "toomcook": {
-        "lightsaber": (5317, 7902, 10105),
-        "saber": (11549, 15246, 18577),
-        "firesaber": (20276, 24939, 29453),
+        "lightsaber": (5125, 7614, 9721),
+        "saber": (11117, 14670, 17857),
+        "firesaber": (19508, 23979, 28301),
     },
     "karatsuba": {
         "lightsaber": (601, 835, 941),
