@@ -8,8 +8,9 @@ from pathlib import Path
 
 from saberkit.chip import Target
 from saberkit.experiments.attempt import attempt, count_cycles
+from saberkit.experiments.bands import BAND_CELLS, BandSearch
 from saberkit.experiments.prober import EDGE_REPEATS, VECTORS
-from saberkit.experiments.search import EdgeSearch, Strategy, bisection, drive, full_scan
+from saberkit.experiments.search import Strategy, bisection, drive, full_scan
 from saberkit.names import OPERATIONS
 from saberkit.virtual import VirtualBench
 from saberkit_base.rows import Outcome
@@ -17,12 +18,31 @@ from saberkit_base.units import parse_sweep
 
 REAL_SHMOOS = Path(__file__).resolve().parents[2] / "shared" / "real-shmoos"
 
-# For a line's length, each gives the function that starts the next line.
-SEARCHES: dict[str, Callable[[int], Callable[[], Strategy[int]]]] = {
-    "full scan": lambda size: partial(full_scan, size),
-    "bisection": lambda size: partial(bisection, size),
-    "edge search, 1 repeat": lambda size: EdgeSearch(size).next_line,
-    f"edge search, {EDGE_REPEATS} repeats": lambda size: EdgeSearch(size, EDGE_REPEATS).next_line,
+GRID_HZ = parse_sweep("10M:900M:10M", "Hz")
+VOLTAGES = parse_sweep("0.6:1.4:0.05", "V")[::-1]
+
+Passes = Callable[[int, int], bool]  # one attempt, at a line and a column
+Search = Callable[[int, int, Passes], list[int]]  # the edges, given how many lines and columns there are
+
+
+def line_by_line(
+    strategy: Callable[[int], Strategy[int]], lines: int, size: int, passes: Passes
+) -> list[int]:
+    return [drive(strategy(size), partial(passes, line)) for line in range(lines)]
+
+
+def edge_search(repeats: int, lines: int, size: int, passes: Passes) -> list[int]:
+    search, edges = BandSearch(size, repeats), dict[int, int]()
+    for _ in range(lines):
+        edges |= drive(search.advance(), lambda cell: passes(*cell))
+    return list(edges.values())
+
+
+SEARCHES: dict[str, Search] = {
+    "full scan": partial(line_by_line, full_scan),
+    "bisection": partial(line_by_line, bisection),
+    "edge search, 1 repeat": partial(edge_search, 1),
+    f"edge search, {EDGE_REPEATS} repeats": partial(edge_search, EDGE_REPEATS),
 }
 
 
@@ -32,38 +52,50 @@ class Tally:
     attempts: int = 0
     seconds: float = 0.0
 
+    def replay(self, name: str, shmoo: list[list[bool]]) -> None:
+        def passes(line: int, column: int) -> bool:
+            self.attempts += 1
+            return shmoo[line][column]
+
+        self.edges += SEARCHES[name](len(shmoo), len(shmoo[0]), passes)
+
 
 def on_virtual_bench(name: str) -> Tally:
-    tally, grid = Tally([]), parse_sweep("10M:900M:10M", "Hz")
+    tally = Tally([])
     with VirtualBench("sim:model") as virtual, virtual.open() as bench:
 
-        def passes(op: str, cycles: int | None, index: int) -> bool:
+        def passes(op: str, cycles: int | None, line: int, column: int) -> bool:
+            if bench.vdd_v != VOLTAGES[line]:
+                bench.clk2.park()
+                bench.power_up(VOLTAGES[line])
             tally.attempts += 1
             job = Target().official_job(op, tally.attempts % VECTORS)
-            return attempt(bench, job, grid[index], cycles=cycles).outcome == Outcome.PASS
+            return attempt(bench, job, GRID_HZ[column], cycles=cycles).outcome == Outcome.PASS
 
         for op in OPERATIONS:
             bench.power_up()
-            cycles, next_line = count_cycles(bench, Target().official_job(op, 0)), SEARCHES[name](len(grid))
-            for vdd_v in reversed(parse_sweep("0.6:1.4:0.05", "V")):
-                bench.power_up(vdd_v)
-                tally.edges.append(drive(next_line(), partial(passes, op, cycles)))
+            cycles = count_cycles(bench, Target().official_job(op, 0))
+            tally.edges += SEARCHES[name](len(VOLTAGES), len(GRID_HZ), partial(passes, op, cycles))
         tally.seconds = bench.clock.now()
+    return tally
+
+
+def with_bands(width: int, name: str) -> Tally:
+    """The virtual die's true shmoos, with a band in each position in turn."""
+    tally, die = Tally([]), VirtualBench("sim:model").truth()
+    for op in OPERATIONS:
+        clean = [[die.error_rate(op, vdd_v, freq_hz) < 0.5 for freq_hz in GRID_HZ] for vdd_v in VOLTAGES]
+        for start in range(len(GRID_HZ) - width + 1):
+            band = range(start, start + width)
+            tally.replay(name, [[ok and i not in band for i, ok in enumerate(line)] for line in clean])
     return tally
 
 
 def on_real_shmoos(name: str) -> Tally:
     tally = Tally([])
-
-    def passes(line: list[str], index: int) -> bool:
-        tally.attempts += 1
-        return int(line[index]) == 0
-
     for path in sorted(REAL_SHMOOS.rglob("*.csv")):
         rows = list(csv.reader(path.read_text().splitlines()))[1:]
-        lines = [[cell for cell in row[1:] if cell.strip()] for row in rows]
-        next_line = SEARCHES[name](len(lines[0]))
-        tally.edges += [drive(next_line(), partial(passes, line)) for line in lines]
+        tally.replay(name, [[int(cell) == 0 for cell in row[1:] if cell.strip()] for row in rows])
     return tally
 
 
@@ -84,6 +116,8 @@ def compare(title: str, measure: Callable[[str], Tally], steps_allowed: int) -> 
 
 def main() -> None:
     compare("The demo's grid, simulated; wrong is over one step from the full scan", on_virtual_bench, 1)
+    for width in (BAND_CELLS, 1):
+        compare(f"The same, with a band of width {width} in every position", partial(with_bands, width), 0)
     if REAL_SHMOOS.is_dir():
         compare("Real SKY130 SRAM dies, replayed", on_real_shmoos, 0)
     else:

@@ -12,10 +12,11 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from saberkit_analysis.bands import MISSABLE_WIDTHS, with_missable_widths
+from saberkit_analysis.error_rates import FAILURES as FAILURES
+from saberkit_analysis.error_rates import with_error_bound
 from saberkit_analysis.sweeps import Floats, Sweep
 from saberkit_base.rows import Outcome
-
-FAILURES = [outcome for outcome in Outcome if outcome.judges_chip and outcome is not Outcome.PASS]
 
 
 class Limit(StrEnum):
@@ -103,10 +104,11 @@ def find_fmax(attempts: pd.DataFrame, cells: pd.DataFrame, sweeps: list[Sweep]) 
     """Fmax at each voltage that was searched along frequency."""
     searched = attempts.loc[~is_vmin_search(attempts, sweeps), ["chip", "op", "vdd_v", "step"]]
     grids = {sweep.step: sweep.freq_hz for sweep in sweeps}
-    lines = _edges(cells.assign(x=cells["freq_hz"]), searched.drop_duplicates(), grids)
-    return lines.rename(
+    searched = searched.drop_duplicates()
+    lines = _edges(cells.assign(x=cells["freq_hz"]), searched, grids).rename(
         columns={"edge": "fmax_hz", "first_fail": "first_fail_hz", "beyond": "highest_pass_hz"}
     )
+    return with_missable_widths(with_error_bound(lines, cells), cells, searched, grids)
 
 
 def stated_fmax(rows: pd.DataFrame) -> pd.DataFrame:
@@ -123,6 +125,7 @@ def stated_fmax(rows: pd.DataFrame) -> pd.DataFrame:
         limit=bound.map({True: Limit.GRID.value, False: Limit.CHIP.value}),
         grid_ran_out=bound,
         bench_limited=False,
+        **dict.fromkeys(["attempts", "error_rate_high95", *MISSABLE_WIDTHS], np.nan),
     )
 
 

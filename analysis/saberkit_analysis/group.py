@@ -120,6 +120,10 @@ class Group:
         return self._gather(Run.fmax)
 
     @cached_property
+    def bands(self) -> pd.DataFrame:
+        return self._gather(Run.failing_bands)
+
+    @cached_property
     def vmin(self) -> pd.DataFrame:
         return self._gather(Run.vmin)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from saberkit_analysis import edges, energy, leakage
+from saberkit_analysis import bands, edges, energy, leakage
 from saberkit_analysis.frames import STANDING_TABLES, Source, read_table, table_records
 from saberkit_analysis.sweeps import read_sweeps
 from saberkit_base.record import METADATA_FILE, Basis, RunRecord, read_metadata
@@ -112,6 +112,10 @@ class Run:
     def fmax(self) -> pd.DataFrame:
         """`fmax_hz` by chip, operation and voltage: NaN where the lowest tested frequency fails."""
         return self._each_temperature(Run._fmax, "chip", "op", "vdd_v")
+
+    def failing_bands(self) -> pd.DataFrame:
+        """The frequencies, `low_hz` to `high_hz`, that failed at every voltage while higher ones passed."""
+        return self._each_temperature(lambda part: bands.find_bands(part._cells), "chip", "op", "low_hz")
 
     def vmin(self) -> pd.DataFrame:
         """`vmin_v` by chip, operation and frequency, for the plan's Vmin searches."""

@@ -19,6 +19,7 @@ class Sweep:
     freq_hz: Floats
     skips_cells: bool
     refines: bool
+    max_error_rate: float | None = None
 
 
 def plan_steps(metadata: dict[str, Any]) -> list[dict[str, Any]]:
@@ -44,6 +45,7 @@ def read_sweeps(metadata: dict[str, Any]) -> list[Sweep]:
             freq_hz=_axis(step.get("freq_hz"), 3),
             skips_cells=step.get("search") == "edge",
             refines=bool(step.get("refine_hz")),
+            max_error_rate=rate if isinstance(rate := step.get("max_error_rate"), float) else None,
         )
         for index, step in enumerate(plan_steps(metadata))
         if step.get("test") in ("shmoo", "vmin")

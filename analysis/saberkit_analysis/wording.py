@@ -57,6 +57,12 @@ def percent(share: float) -> str:
     return f"{100 * share:.3g}"
 
 
+def percent_at_most(share: float) -> str:
+    """An upper bound, which must be rounded up."""
+    step = 10.0 ** (math.floor(math.log10(share)) - 2)
+    return percent(math.ceil(round(share / step, 6)) * step)
+
+
 def volts(value: float) -> str:
     return f"{value:.6g} V"
 

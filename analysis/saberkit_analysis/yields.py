@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import pandas as pd
-from scipy import special
+
+from saberkit_analysis.error_rates import exact_interval
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,5 @@ def yield_at(slowest: pd.DataFrame, vdd_v: float, freq_hz: float) -> Yield:
     unknown = slowest["chip"].nunique() - passed - failed
     if passed + failed == 0:
         return Yield(vdd_v, freq_hz, 0, 0, unknown, None, None)
-    low = float(special.betaincinv(passed, failed + 1, 0.025)) if passed else 0.0
-    high = float(special.betaincinv(passed + 1, failed, 0.975)) if failed else 1.0
+    low, high = map(float, exact_interval(passed, passed + failed))
     return Yield(vdd_v, freq_hz, passed, failed, unknown, passed / (passed + failed), (low, high))

@@ -57,6 +57,12 @@ def test_a_killed_run_resumes_and_keeps_every_cell(cli, tmp_path):
     assert list(resumed.power.power_w) == pytest.approx(list(whole.power.power_w), rel=0.01)
 
 
+def test_a_finished_search_is_not_searched_again_in_todays_way(cli, tmp_path):
+    run = shutil.copytree(RELEASED / "complete", tmp_path / "complete")
+    assert cli("resume", run).status == 0
+    assert len(table(run / "shmoo.csv")) == len(table(RELEASED / "complete" / "shmoo.csv"))
+
+
 def test_a_plan_and_a_bench_file_mean_what_they_did():
     recorded = read_record(RELEASED / "complete").plan
     chosen = {"temperature_c": None, "steps": [step | {"chips": None} for step in recorded["steps"]]}

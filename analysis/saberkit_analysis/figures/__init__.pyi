@@ -1,5 +1,6 @@
 from . import comparison as comparison
 from . import efficiency as efficiency
+from . import endurance as endurance
 from . import fmax as fmax
 from . import generic as generic
 from . import leakage as leakage

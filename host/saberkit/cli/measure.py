@@ -25,17 +25,24 @@ Repeats = Annotated[
 Temperature = Annotated[
     float | None, Option("--temperature", metavar="CELSIUS", help="Recorded with each row.")
 ]
+AtSpeed = Annotated[bool, Option("--at-speed", help="Load and read at the test frequency too.")]
+MaxErrorRate = Annotated[
+    str | None,
+    Option(
+        metavar="SHARE", help="Lower each Fmax until its error rate is shown to be under this, such as 1%."
+    ),
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Check the plan, and print its steps and its time.")]
 
 
-def _sweep(option: str, text: str, unit: str) -> list[float]:
+def sweep_option(option: str, text: str, unit: str) -> list[float]:
     try:
         return parse_sweep(text, unit)
     except InputError as error:
         raise InputError(f"{option}: {error}") from None
 
 
-def _one_step(
+def one_step(
     choice: BenchChoice, chips: object, variant: str | None, temperature_c: float | None, **step: Any
 ) -> "Plan":
     from saberkit.experiments.plan import Plan
@@ -68,7 +75,8 @@ def shmoo(
     refine: Annotated[
         str | None, Option(metavar="HERTZ", help="Refine each Fmax to this step, such as 1M.")
     ] = None,
-    at_speed: Annotated[bool, Option("--at-speed", help="Load and read at the test frequency too.")] = False,
+    max_error_rate: MaxErrorRate = None,
+    at_speed: AtSpeed = False,
     variant: ChipVariantOption = None,
     chip: ChipOption = "1",
     temperature: Temperature = None,
@@ -79,17 +87,18 @@ def shmoo(
     from saberkit.tomlfile import choose
 
     search = choose("search", search, ("edge", "full", "vmin"))
-    plan = _one_step(
+    plan = one_step(
         choice,
         [chip],
         variant,
         temperature,
         **({"test": "vmin"} if search == "vmin" else {"test": "shmoo", "search": search}),
-        vdd_v=_sweep("--vdd", vdd, "V"),
-        freq_hz=_sweep("--freq", freq, "Hz"),
+        vdd_v=sweep_option("--vdd", vdd, "V"),
+        freq_hz=sweep_option("--freq", freq, "Hz"),
         ops=op,
         repeats=repeats,
         refine_hz=None if refine is None else parse_quantity(refine, "Hz"),
+        max_error_rate=max_error_rate,
         at_speed=at_speed,
     )
     carry_out(choice, plan, out, dry_run, json)
@@ -115,8 +124,8 @@ def leakage(
     if chips is not None and chip is not None:
         raise InputError("give --chips or --chip, not both")
     names = chips if chips is not None else ["1" if chip is None else chip]
-    vdd_v = None if vdd is None else _sweep("--vdd", vdd, "V")
-    plan = _one_step(choice, names, None, temperature, test="leakage", vdd_v=vdd_v)
+    vdd_v = None if vdd is None else sweep_option("--vdd", vdd, "V")
+    plan = one_step(choice, names, None, temperature, test="leakage", vdd_v=vdd_v)
     carry_out(choice, plan, out, dry_run, json)
 
 
@@ -132,6 +141,7 @@ def power(
     margin: Annotated[
         str | None, Option(metavar="SHARE", help="How far under Fmax to measure; 5% by default.")
     ] = None,
+    max_error_rate: MaxErrorRate = None,
     variant: ChipVariantOption = None,
     chip: ChipOption = "1",
     temperature: Temperature = None,
@@ -139,9 +149,9 @@ def power(
     json: JsonOption = False,
 ) -> None:
     """Measure power and energy while each operation loops. With `--op idle`, also while none does."""
-    vdd_v = _sweep("--vdd", vdd, "V")
-    freq_hz = freq if "fmax" in freq.lower() else _sweep("--freq", freq, "Hz")
-    plan = _one_step(
+    vdd_v = sweep_option("--vdd", vdd, "V")
+    freq_hz = freq if "fmax" in freq.lower() else sweep_option("--freq", freq, "Hz")
+    plan = one_step(
         choice,
         [chip],
         variant,
@@ -151,6 +161,7 @@ def power(
         freq_hz=freq_hz,
         ops=op,
         margin=margin,
+        max_error_rate=max_error_rate,
     )
     carry_out(choice, plan, out, dry_run, json)
 
@@ -167,8 +178,8 @@ def retention(
     json: JsonOption = False,
 ) -> None:
     """Find the lowest voltage at which the memory keeps its data."""
-    vdd_v = _sweep("--vdd", vdd, "V")
-    plan = _one_step(choice, [chip], None, temperature, test="retention", vdd_v=vdd_v, hold_s=hold)
+    vdd_v = sweep_option("--vdd", vdd, "V")
+    plan = one_step(choice, [chip], None, temperature, test="retention", vdd_v=vdd_v, hold_s=hold)
     carry_out(choice, plan, out, dry_run, json)
 
 

@@ -1,6 +1,7 @@
 """Showing a run as it happens: live on a terminal, and as plain lines anywhere else."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
@@ -14,8 +15,9 @@ from rich.text import Text
 
 from saberkit.cli.shmoo_view import ShmooView
 from saberkit.experiments.schedule import Task, format_duration
+from saberkit.experiments.steps.endurance import EnduranceRow
 from saberkit.experiments.watcher import Watcher
-from saberkit_base.columns import describe, unit_of
+from saberkit_base.columns import describe, point_of, unit_of
 from saberkit_base.rows import Outcome, Row, ShmooRow
 from saberkit_base.units import format_quantity
 
@@ -43,10 +45,15 @@ def _spell(row: Row, column: str) -> str:
     return str(value) if isinstance(value, str) else f"{value} {column.replace('_', ' ')}"
 
 
+def _settings(row: Row) -> str:
+    return " ".join(
+        _spell(row, c.name) for c in describe(type(row)).columns if c.setting and c.name != "chip"
+    )
+
+
 def _describe(row: Row) -> str:
     """Its settings, and then its outcome or the figures that its table's plot shows."""
-    table = describe(type(row))
-    where = " ".join(_spell(row, c.name) for c in table.columns if c.setting and c.name != "chip")
+    table, where = describe(type(row)), _settings(row)
     plotted = table.plot.y if table.plot else ()
     figures = [_spell(row, column) for column in plotted if getattr(row, column) is not None]
     if row.outcome == Outcome.PASS and figures and not isinstance(row, ShmooRow):
@@ -64,6 +71,7 @@ class Display(Watcher):
         self._task: Task | None = None
         self._view: ShmooView | None = None
         self._last: Row | None = None
+        self._tally: Counter[bool] = Counter()  # passes and failures, while one point is repeated
         self._mark = ""
         self._several_temperatures = False
         self._total_s = self._done_s = self._measured_s = 0.0  # by the schedule's weights
@@ -87,6 +95,9 @@ class Display(Watcher):
             self._print(Text(f"{self._title}: {self._latest}"))
 
     def replayed(self, row: Row) -> None:
+        if self._last is None or point_of(self._last) != point_of(row):
+            self._tally.clear()
+        self._tally[row.outcome == Outcome.PASS] += row.outcome.judges_chip
         self._last, self._replaying = row, True
         if isinstance(row, ShmooRow) and self._task and self._task.step.row is ShmooRow:
             if self._view is None or self._view.op != row.op:
@@ -124,6 +135,8 @@ class Display(Watcher):
 
     @property
     def _latest(self) -> str:
+        if isinstance(self._last, EnduranceRow) and self._last.outcome.judges_chip:
+            return f"{_settings(self._last)}: {self._tally[False]:,} of {self._tally.total():,} failed"
         return _describe(self._last) if self._last else ""
 
     @property

@@ -1,26 +1,30 @@
 """Taking a plan through a lot of dies. One dead die does not keep the others from being measured."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from saberkit.bench.rails import RailFault
 from saberkit.errors import BenchError, ChipError
 from saberkit.experiments import best, schedule
 from saberkit.experiments.session import Session
 from saberkit.experiments.step import Step
-from saberkit_base.rows import Outcome, PowerRow
+from saberkit_base.rows import Outcome, PowerRow, Row
 
 
 class Lot:
-    def __init__(self, session: Session, skip: Collection[str]) -> None:
+    def __init__(
+        self, session: Session, skip: Collection[str], kept: Mapping[tuple[int, str], list[Row]]
+    ) -> None:
         self._session = session
         self._writer = session.writer
         self._skip = skip
+        self._kept = kept  # the rows of tasks that are not to be run again
         self._died: dict[str, str] = {}  # since the run began or was resumed, and why
 
     def measure(self) -> None:
         """Run every step. Raises if a chip or a figure is missing at the end."""
         session, record = self._session, self._writer.record
         tasks = [task for task in schedule.all_tasks(session.plan) if task.chip not in self._skip]
+        tasks = [task for task in tasks if (task.index, task.chip) not in self._kept]
         session.watcher.started(tasks, session.bench.simulated)
         for chip in self._skip:
             self._give_up(chip, record.skipped.get(chip) or record.faults.get(chip) or "left out on resuming")
@@ -52,6 +56,9 @@ class Lot:
         session = self._session
         for task in tasks:
             if self._out(task.chip):
+                continue
+            if rows := self._kept.get((task.index, task.chip)):
+                session.results += rows
                 continue
             session.begin(task)
             try:

@@ -13,7 +13,7 @@ from saberkit.profiles import Chip, load_chip
 from saberkit.usercode import MAX_CODE_BYTES
 from saberkit_base.files import write_atomically
 from saberkit_base.record import METADATA_FILE, RunRecord, read_record
-from saberkit_base.rows import Row
+from saberkit_base.rows import Outcome, Row, ShmooRow
 from saberkit_base.store import STANDING_TABLES, RunWriter
 from saberkit_base.textfile import read_bytes, read_text
 
@@ -106,6 +106,23 @@ def stored_rows(writer: RunWriter, plan: Plan) -> list[Row]:
                 f"{cause}. Restore whichever was edited; nothing has been changed"
             )
     return rows
+
+
+def searches_to_keep(record: RunRecord, rows: list[Row]) -> dict[tuple[int, str], list[Row]]:
+    """The rows of each search, by step and chip, that release a2b0089 took to its end.
+
+    Today's search tries other cells, so running it again would ask for every finished chip to be put back.
+    """
+    if record.plan_sha256 or not rows:
+        return {}
+    last = max(rows, key=lambda row: row.time_s or 0)
+    unfinished = None if record.status == "complete" else (last.step, last.chip)
+    kept: dict[tuple[int, str], list[Row]] = {}
+    for row in rows:
+        ended = (row.step, row.chip) != unfinished and row.chip not in record.skipped
+        if isinstance(row, ShmooRow) and ended and row.outcome != Outcome.BENCH_ERROR:
+            kept.setdefault((row.step, row.chip), []).append(row)
+    return kept
 
 
 def _misfit(row: Row, plan: Plan, record: RunRecord) -> str | None:

@@ -87,7 +87,9 @@ def resume(
         writer.update(status="running", error=None, resumed=[*record.resumed, again])
         if same_chip and (seated := record.in_socket or (len(chips) == 1 and next(iter(chips)))):
             bench.assume_chip(seated)
-        _execute(bench, plan, writer, watcher or Watcher(), stored, skip)
+        _execute(
+            bench, plan, writer, watcher or Watcher(), stored, skip, resuming.searches_to_keep(record, stored)
+        )
     return Path(folder)
 
 
@@ -142,6 +144,7 @@ def _execute(
     watcher: Watcher,
     stored: Sequence[Row] = (),
     skip: Collection[str] = (),
+    kept: Mapping[tuple[int, str], list[Row]] | None = None,
 ) -> None:
     session = Session(bench, plan, writer, watcher, stored)
     with (
@@ -150,7 +153,7 @@ def _execute(
         _concluding(session),
     ):
         writer.open_tables(*_tables(plan))
-        Lot(session, skip).measure()
+        Lot(session, skip, kept or {}).measure()
 
 
 @contextmanager

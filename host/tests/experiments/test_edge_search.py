@@ -1,6 +1,3 @@
-import csv
-
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -57,19 +54,3 @@ def test_cells_that_the_bench_could_not_judge_bound_the_edge_without_a_scan():
     edge, tried = replay(EdgeSearch(90).next_line(), line)
     assert edge == 40
     assert len(tried) < 20
-
-
-@pytest.mark.parametrize("repeats", [1, 3])
-def test_real_silicon_with_holes(shared, repeats):
-    rows = wrong = attempts = cells = 0
-    for path in sorted((shared / "real-shmoos").rglob("*.csv")):
-        table = list(csv.reader(path.read_text().splitlines()))[1:]
-        lines = [[int(cell) == 0 for cell in row[1:] if cell.strip()] for row in table]
-        search = EdgeSearch(len(lines[0]), repeats)
-        for line in lines:
-            edge, tried = replay(search.next_line(), line)
-            rows, wrong = rows + 1, wrong + (edge != true_edge(line))
-            attempts, cells = attempts + len(tried), cells + len(line)
-    assert rows == 18 * 41
-    assert wrong <= 0.01 * rows
-    assert attempts <= 0.45 * cells

@@ -18,12 +18,12 @@ def fmax(run):
     return {(row.op, row.vdd_v): row.fmax_hz for row in run.fmax().itertuples()}
 
 
-def test_the_search_gives_the_full_scans_fmax_from_a_fifth_of_the_points(virtual, tmp_path):
+def test_the_search_gives_the_full_scans_fmax_from_a_sixth_of_the_points(virtual, tmp_path):
     grid = {"vdd_v": "0.6:1.4:0.05", "freq_hz": "10M:900M:10M"}
     full = measure(virtual(), tmp_path / "full", search="full", **grid)
     edge = measure(virtual(), tmp_path / "edge", **grid)
     assert len(full.shmoo) == 17 * 90
-    assert len(edge.shmoo) <= 0.2 * 17 * 90
+    assert len(edge.shmoo) <= 0.17 * 17 * 90
     assert fmax(edge) == pytest.approx(fmax(full), abs=10e6, nan_ok=True)
     assert set(full.shmoo.outcome) == {"pass", "wrong", "hang"}
 

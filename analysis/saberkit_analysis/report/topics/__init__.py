@@ -2,6 +2,8 @@
 
 from saberkit_analysis.frames import table_records
 from saberkit_analysis.report.topic import Topic
+from saberkit_analysis.report.topics.bands import Bands
+from saberkit_analysis.report.topics.endurance import Endurance
 from saberkit_analysis.report.topics.estimates import Estimates
 from saberkit_analysis.report.topics.fmax import Fmax
 from saberkit_analysis.report.topics.generic import Generic
@@ -20,6 +22,8 @@ from saberkit_analysis.study import Study
 MEASURED: list[Topic] = [
     Shmoo(),
     Fmax(),
+    Bands(),
+    Endurance(),
     Vmin(),
     Yield(),
     Leakage(),

@@ -14,10 +14,11 @@ from saberkit.bench import Bench
 from saberkit.errors import InputError
 from saberkit.experiments import baseline, fmax, metering
 from saberkit.experiments.attempt import check_clock
+from saberkit.experiments.error_rate import ErrorRate, typical_attempts
 from saberkit.experiments.looping import PointFailed
 from saberkit.experiments.metering import Figure, Reading
 from saberkit.experiments.plan_values import Share, as_list
-from saberkit.experiments.prober import EDGE_REPEATS
+from saberkit.experiments.prober import ATTEMPT_S, EDGE_REPEATS
 from saberkit.experiments.step import Measurement
 from saberkit.profiles import Chip
 from saberkit_base.rows import IDLE, FmaxSearchRow, Outcome, PowerRow, Row
@@ -38,6 +39,7 @@ class Power(Measurement[PowerRow]):
 
     at_fmax: bool = False  # which a plan usually asks for with "fmax" in `freq_hz`
     margin: Share = Field(0.05, ge=0, le=0.5)
+    max_error_rate: ErrorRate | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -54,8 +56,8 @@ class Power(Measurement[PowerRow]):
 
     @model_validator(mode="after")
     def _check_fmax_keys(self) -> Self:
-        if "margin" in self.model_fields_set and not self.at_fmax:
-            raise InputError('margin has a meaning only with the frequency "fmax"')
+        if not self.at_fmax and (given := {"margin", "max_error_rate"} & self.model_fields_set):
+            raise InputError(f'{min(given)} has a meaning only with the frequency "fmax"')
         if self.at_fmax and {op.strip().lower() for op in self.ops} == {IDLE}:
             raise InputError("an idle chip has no Fmax; name an operation beside idle, whose clock it takes")
         return self
@@ -68,7 +70,7 @@ class Power(Measurement[PowerRow]):
     def run(self, session: "Session") -> None:
         super().run(session)
         for op in self.chip_operations if self.at_fmax else ():
-            finder = fmax.FmaxFinder(session, op, EDGE_REPEATS)
+            finder = fmax.FmaxFinder(session, op, EDGE_REPEATS, self.max_error_rate)
             for vdd_v in reversed(self.vdd_v):
                 self._measure_at_edge(session, op, vdd_v, finder.at(vdd_v))
 
@@ -136,7 +138,8 @@ class Power(Measurement[PowerRow]):
 
     @property
     def seconds(self) -> float:
-        return super().seconds + self._edges * fmax.TYPICAL_SECONDS
+        holding_s = typical_attempts(self.max_error_rate) * ATTEMPT_S
+        return super().seconds + self._edges * (fmax.TYPICAL_SECONDS + holding_s)
 
     def holds(self, row: Row) -> bool:
         at_edge = self.at_fmax and row.vdd_v in self.vdd_v and getattr(row, "op", None) in self.ops
@@ -161,7 +164,7 @@ class Power(Measurement[PowerRow]):
         if self.at_fmax:
             record["freq_hz"].append("fmax")
         else:
-            del record["margin"]
+            del record["margin"], record["max_error_rate"]
         return record
 
 

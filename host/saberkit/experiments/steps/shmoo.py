@@ -1,6 +1,7 @@
 """Shmoos: Fmax at each voltage, and Vmin at each frequency."""
 
 import math
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -8,7 +9,9 @@ from pydantic import Field
 
 from saberkit.bench import BenchConfig
 from saberkit.errors import InputError
-from saberkit.experiments.prober import EDGE_REPEATS, Prober
+from saberkit.experiments.bands import BAND_CELLS, BandSearch
+from saberkit.experiments.error_rate import ErrorRate, descent, step_down, typical_attempts
+from saberkit.experiments.prober import ATTEMPT_S, EDGE_REPEATS, MANY_VECTORS, Prober
 from saberkit.experiments.search import EdgeSearch, bisection, drive, full_scan
 from saberkit.experiments.step import Step
 from saberkit.profiles import Chip
@@ -24,7 +27,7 @@ class _Search(Step):
 
     row = ShmooRow
     runs_operations = True
-    attempt_s = 0.065
+    attempt_s = ATTEMPT_S
 
     repeats: int | None = Field(None, ge=1, le=1000, strict=True)
     at_speed: bool = False
@@ -57,26 +60,50 @@ class Shmoo(_Search):
 
     search: Annotated[Literal["edge", "full"], one_of("search", ("edge", "full"))] = "edge"
     refine_hz: Hertz | None = Field(None, ge=1e3)
+    max_error_rate: ErrorRate | None = None
 
     def run(self, session: "Session") -> None:
         """From the highest voltage down, where the edge is best found first."""
         for op in self.ops:
-            prober, search = Prober(session, op, self.at_speed), EdgeSearch(len(self.freq_hz), self.attempts)
-            for vdd_v in reversed(self.vdd_v):
-                self._line(prober, search, vdd_v)
+            prober = Prober(session, op, self.at_speed)
+            for edges in self._edges(prober):
+                for vdd_v, edge in edges.items():
+                    if edge:
+                        self._finish_line(session, op, prober, vdd_v, edge)
                 session.advance()
 
-    def _line(self, prober: Prober, search: EdgeSearch, vdd_v: float) -> None:
-        grid = self.freq_hz
-        strategy = search.next_line() if self.search == "edge" else full_scan(len(grid), self.attempts)
-        edge = drive(strategy, lambda index: prober.passes(vdd_v, grid[index]))
-        if self.refine_hz and 0 < edge < len(grid):
-            low_hz, fine_hz = grid[edge - 1], self.refine_hz
+    def _edges(self, prober: Prober) -> Iterator[dict[float, int]]:
+        """After each line, its edge and those of the earlier lines that a band has moved, by voltage."""
+        grid, voltages = self.freq_hz, self.vdd_v[::-1]
+        search = BandSearch(len(grid), self.attempts)
+
+        def passes(line: int, column: int) -> bool | None:
+            return prober.passes(voltages[line], grid[column])
+
+        for line in range(len(voltages)):
+            if self.search == "edge":
+                edges = drive(search.advance(), lambda cell: passes(*cell))
+            else:
+                edges = {line: drive(full_scan(len(grid), self.attempts), partial(passes, line))}
+            yield {voltages[number]: edge for number, edge in edges.items()}
+
+    def _finish_line(self, session: "Session", op: str, prober: Prober, vdd_v: float, edge: int) -> None:
+        """Refine its Fmax, and then lower that until the error rate holds."""
+        grid, stops_hz = self.freq_hz, list(self.freq_hz[:edge])
+
+        def passes(freq_hz: float) -> bool | None:
+            stops_hz.append(freq_hz)
+            return prober.passes(vdd_v, freq_hz)
+
+        fmax_hz = low_hz = grid[edge - 1]
+        if (fine_hz := self.refine_hz) and edge < len(grid):
             between = math.ceil(round((grid[edge] - low_hz) / fine_hz, 6)) - 1
-            drive(
-                bisection(between, self.attempts),
-                lambda index: prober.passes(vdd_v, low_hz + (index + 1) * fine_hz),
-            )
+            steps = drive(bisection(between, self.attempts), lambda i: passes(low_hz + (i + 1) * fine_hz))
+            fmax_hz = low_hz + steps * fine_hz
+        if self.max_error_rate:
+            many = Prober(session, op, self.at_speed, vectors=MANY_VECTORS)
+            clocks_hz = descent(fmax_hz, stops_hz, fine_hz or math.inf)
+            drive(step_down(clocks_hz, self.max_error_rate), partial(many.passes, vdd_v))
 
     @property
     def attempts(self) -> int:
@@ -89,14 +116,21 @@ class Shmoo(_Search):
 
     @property
     def expected_attempts(self) -> int:
+        cells = len(self.freq_hz)
+        finishing = (4 * self.attempts if self.refine_hz else 0) + typical_attempts(self.max_error_rate)
         if self.search == "full":
-            return self.units * len(self.freq_hz) * self.attempts
-        refining = 4 * self.attempts if self.refine_hz else 0
-        return self.units * (self._attempts_on_line(len(self.freq_hz)) + refining)
+            return self.units * (cells * self.attempts + finishing)
+        return self.units * (self._attempts_on_line(cells) + finishing) + len(self.ops) * (
+            cells // BAND_CELLS
+        )
 
     @property
     def title(self) -> str:
         return f"shmoo ({self.search} search)"
+
+    def describe(self) -> list[str]:
+        rate = self.max_error_rate
+        return [*super().describe(), *([f"error rate under {100 * rate:g} %"] if rate else [])]
 
     def _may_try(self, freq_hz: float) -> bool:
         refined = self.refine_hz is not None and self.freq_hz[0] < freq_hz < self.freq_hz[-1]
