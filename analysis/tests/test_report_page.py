@@ -69,7 +69,7 @@ def test_every_figure_is_a_column_wide_in_three_formats_and_stamped(demo):
 
 def test_every_table_says_simulated_in_every_format(demo):
     tables = list((demo.path.parent / "tables").glob("*.csv"))
-    assert len(tables) == 9
+    assert len(tables) == 10
     for path in tables:
         assert "true" in {
             row["simulated"] for row in csv.DictReader(path.read_text(encoding="utf-8").splitlines())
