@@ -12,7 +12,7 @@ from saberkit.experiments.plan import Plan
 from saberkit.profiles import Chip, load_chip
 from saberkit.usercode import MAX_CODE_BYTES
 from saberkit_base.files import write_atomically
-from saberkit_base.record import METADATA_FILE, RunRecord, read_record
+from saberkit_base.record import METADATA_FILE, RunRecord, read_metadata, read_record
 from saberkit_base.rows import Outcome, Row, ShmooRow
 from saberkit_base.store import STANDING_TABLES, RunWriter
 from saberkit_base.textfile import read_bytes, read_text
@@ -78,7 +78,7 @@ def stored_plan(folder: str | Path, chip: Chip[Any, Any] | None = None) -> Plan:
 
 
 def require_same_bench(bench: Bench, record: RunRecord, plan: Plan, folder: Path) -> None:
-    if record.basis != bench.basis:
+    if record.basis != bench.basis or read_metadata(folder)["simulated"] != bench.simulated:
         mixed = "simulated and real" if record.simulated or bench.simulated else "FPGA and silicon"
         raise InputError(f"{folder} would mix {mixed} data; resume it on the bench that began it")
     now = bench.chip.record()

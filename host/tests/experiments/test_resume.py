@@ -97,12 +97,13 @@ def test_a_chip_can_be_left_out(virtual, tmp_path):
     assert attempts(tmp_path)[1:] == (["1"], ["1"])
 
 
-def test_the_best_chip_can_be_left_out_once_chosen(virtual, tmp_path):
+def test_the_next_best_goes_on_when_the_best_chip_is_left_out_once_chosen(virtual, tmp_path):
     with pytest.raises(KeyboardInterrupt), virtual().open() as bench:
         run_plan(bench, PLAN, tmp_path, watcher=After(6, interrupt))
     with virtual().open() as bench:
         resume(bench, tmp_path, skip=["1"])
-    assert [row[0] for row in attempts(tmp_path)[0]] == ["1", "1"]
+    chips = [row[0] for row in attempts(tmp_path)[0]]
+    assert (chips[:2], set(chips[2:])) == (["1", "1"], {"2"})
 
 
 def test_resuming_reads_the_bench_file_afresh_and_asks_for_the_chip(virtual, cli, tmp_path, monkeypatch):
