@@ -157,10 +157,9 @@ class EdgeSearch:
             # Where the neighbour was scanned, it shows how far out a pass can be expected.
             reach = max(neighbour.passed) if neighbour.holes else self._size
             yield from line.test_all(range(reach))
-            index = 0
-            while index <= min(max(line.passed, default=0) + _CONFIRM_ABOVE, self._size - 1):
-                yield from line.test(index)
-                index += 1
+            while reach <= min(max(line.passed, default=0) + _CONFIRM_ABOVE, self._size - 1):
+                yield from line.test(reach)
+                reach += 1
             yield from self._confirm(line)
 
     def _spots(self, region: int) -> list[int]:
