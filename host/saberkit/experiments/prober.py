@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 VECTORS = 5  # few enough to stay in the tester's RAM
 MANY_VECTORS = 100  # for an error rate, which may depend on the data; SABER has as many official ones
 EDGE_REPEATS = 3
-ATTEMPT_S = 0.065  # of bench time
+ATTEMPT_S = 0.09  # of bench time
+UPLOAD_S = 0.19  # more for each attempt on `MANY_VECTORS`, which must be sent to the tester every time
 
 
 class Prober:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from saberkit.experiments.prober import ATTEMPT_S, MANY_VECTORS, Prober
+from saberkit.experiments.prober import ATTEMPT_S, MANY_VECTORS, UPLOAD_S, Prober
 from saberkit.experiments.step import MAX_ATTEMPTS, Step
 from saberkit_base.rows import Row, ShmooRow
 
@@ -26,7 +26,7 @@ class Endurance(Step):
     name = "endurance"
     row = EnduranceRow
     runs_operations = True
-    attempt_s = ATTEMPT_S
+    attempt_s = ATTEMPT_S + UPLOAD_S
 
     attempts: int = Field(1000, ge=1, le=MAX_ATTEMPTS, strict=True)  # at each point
     at_speed: bool = False

@@ -18,7 +18,7 @@ from saberkit.experiments.error_rate import ErrorRate, typical_attempts
 from saberkit.experiments.looping import PointFailed
 from saberkit.experiments.metering import Figure, Reading
 from saberkit.experiments.plan_values import Share, as_list
-from saberkit.experiments.prober import ATTEMPT_S, EDGE_REPEATS
+from saberkit.experiments.prober import ATTEMPT_S, EDGE_REPEATS, UPLOAD_S
 from saberkit.experiments.step import Measurement
 from saberkit.profiles import Chip
 from saberkit_base.rows import IDLE, FmaxSearchRow, Outcome, PowerRow, Row
@@ -138,7 +138,7 @@ class Power(Measurement[PowerRow]):
 
     @property
     def seconds(self) -> float:
-        holding_s = typical_attempts(self.max_error_rate) * ATTEMPT_S
+        holding_s = typical_attempts(self.max_error_rate) * (ATTEMPT_S + UPLOAD_S)
         return super().seconds + self._edges * (fmax.TYPICAL_SECONDS + holding_s)
 
     def holds(self, row: Row) -> bool:

@@ -11,7 +11,7 @@ from saberkit.bench import BenchConfig
 from saberkit.errors import InputError
 from saberkit.experiments.bands import BAND_CELLS, BandSearch
 from saberkit.experiments.error_rate import ErrorRate, descent, step_down, typical_attempts
-from saberkit.experiments.prober import ATTEMPT_S, EDGE_REPEATS, MANY_VECTORS, Prober
+from saberkit.experiments.prober import ATTEMPT_S, EDGE_REPEATS, MANY_VECTORS, UPLOAD_S, Prober
 from saberkit.experiments.search import EdgeSearch, bisection, drive, full_scan
 from saberkit.experiments.step import Step
 from saberkit.profiles import Chip
@@ -123,6 +123,10 @@ class Shmoo(_Search):
         return self.units * (self._attempts_on_line(cells) + finishing) + len(self.ops) * (
             cells // BAND_CELLS
         )
+
+    @property
+    def seconds(self) -> float:
+        return super().seconds + self.units * typical_attempts(self.max_error_rate) * UPLOAD_S
 
     @property
     def title(self) -> str:
