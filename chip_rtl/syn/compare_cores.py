@@ -77,6 +77,13 @@ def main_table(cores: Sequence[Core]) -> str:
             lambda op: c.gated.power_w(op, COMMON_CLOCK_HZ) * 1e3, ".1f"
         ),
         "Energy, nJ": lambda c: each_op(lambda op: c.gated.corners[0].energy_j[op] * 1e9, ".0f"),
+        "Energy with glitches and clock trees, nJ": lambda c: each_op(
+            lambda op: c.gated.corners[0].full_energy_j[op] * 1e9, ".0f"
+        ),
+        "Of that in Decaps: glitches / clock trees, nJ": lambda c: " / ".join(
+            f"{part['decaps'] * 1e9:.0f}"
+            for part in (c.gated.corners[0].glitch_energy_j, c.gated.corners[0].clock_tree_energy_j)
+        ),
         "Energy without clock gating, nJ": lambda c: each_op(
             lambda op: c.free.corners[0].energy_j[op] * 1e9, ".0f"
         ),
@@ -105,7 +112,7 @@ def corner_table(cores: Sequence[Core]) -> str:
 def block_table(cores: Sequence[Core]) -> str:
     rows = [["Logic in mm², Decaps energy in nJ", *CORES]]
     for name, block in cores[0].gated.blocks.items():
-        if block.flip_flops:
+        if block.logic_mm2 >= 0.001:  # not the few cells between the blocks
             areas = (core.gated.blocks[name].logic_mm2 for core in cores)
             energies = (core.gated.corners[0].energy_by_block_j["decaps"][name] for core in cores)
             rows.append([name, *(f"{a:.3f}, {e * 1e9:.1f}" for a, e in zip(areas, energies, strict=True))])
@@ -172,6 +179,9 @@ def plot(cores: Sequence[Core], path: Path) -> None:
         bars(power, "Power at 100 MHz (mW)\noutline: no clock gating", *powers)
         energies = ([one.corners[0].energy_j["decaps"] * 1e6 for one in side] for side in (gated, free))
         bars(energy, "Decaps energy (µJ)\noutline: no clock gating", *energies)
+        full_uj = [one.corners[0].full_energy_j["decaps"] * 1e6 for one in gated]
+        energy.plot(full_uj, CORES, "D", color=style.INK, markersize=3)
+        energy.set_xlabel("diamond: with glitches and clock trees")
         area.invert_yaxis()
         title = "SIMULATED: pre-silicon estimates on IHP SG13G2 (130 nm) at 1.2 V and 25 °C"
         figure.suptitle(title, x=0.01, ha="left", color=style.STAMP, fontweight="bold")
@@ -184,9 +194,12 @@ def missed_targets(cores: dict[str, Core]) -> list[str]:
         min(cores, key=lambda name: cores[name].gated.power_w(op, COMMON_CLOCK_HZ)) for op in OPERATIONS
     }
     leaders.add(min(cores, key=lambda name: cores[name].gated.logic_area_mm2))
+    decaps_j = {name: core.gated.corners[0].energy_j["decaps"] for name, core in cores.items()}
     targets = {
-        "schoolbook reaches 200 MHz": fmax_hz["schoolbook"] >= 200e6,
-        "every core reaches 125 MHz": min(fmax_hz.values()) >= 125e6,
+        "every core reaches 200 MHz": min(fmax_hz.values()) >= 200e6,
+        "schoolbook's Decaps takes at most 950 nJ": decaps_j["schoolbook"] <= 950e-9,
+        "toomcook's Decaps takes at most 2000 nJ": decaps_j["toomcook"] <= 2000e-9,
+        "some core's Decaps takes at most 550 nJ": min(decaps_j.values()) <= 550e-9,
         "toomcook has the least logic and the lowest power": leaders == {"toomcook"},
         "clock gating saves toomcook 30 %": min(map(cores["toomcook"].saving, OPERATIONS)) >= 0.3,
     }

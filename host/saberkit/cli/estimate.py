@@ -18,12 +18,22 @@ if TYPE_CHECKING:
 
 def estimate(
     liberty: Annotated[
-        Path, Option("--liberty", metavar="FILE", help="The standard cells to map to, at one corner.")
+        list[Path],
+        Option(
+            "--liberty",
+            metavar="FILE",
+            help="The standard cells to map to, at one corner: a .lib or .lib.gz file. For a library in "
+            "several files, repeat it, or give their folder or a pattern in quotes.",
+        ),
     ],
     core: Annotated[str, Option("--core", metavar="NAME", help=f"One of {', '.join(CORES)}.")] = CORES[0],
     corners: Annotated[
         list[Path] | None,
-        Option("--corner", metavar="FILE", help="Another corner for the same netlist. May be repeated."),
+        Option(
+            "--corner",
+            metavar="FILE",
+            help="Another corner for the same netlist, named likewise. May be repeated.",
+        ),
     ] = None,
     rams: Annotated[
         list[Path] | None,
@@ -32,6 +42,10 @@ def estimate(
             metavar="FILE|DIR",
             help="Liberty files of RAM macros, if they are not beside the cells'. May be repeated.",
         ),
+    ] = None,
+    ram_pins: Annotated[
+        Path | None,
+        Option("--ram-pins", metavar="FILE", help="Names the macros' control pins, unless they are IHP's."),
     ] = None,
     variant: VariantOption = "saber",
     no_clock_gating: Annotated[bool, Option("--no-clock-gating", help="Let every clock run free.")] = False,
@@ -52,7 +66,7 @@ def estimate(
     IHP's open 130 nm cells and RAM macros are published in IHP-GmbH/IHP-Open-PDK on GitHub.
     """
     from saberkit.estimate import estimate_core, mapped_verilog, silicon_profile
-    from saberkit.estimate.display import show
+    from saberkit.estimate.display import flip_flop_notice, show
 
     for path in filter(None, [profile, netlist]):
         _check_new(path)
@@ -62,16 +76,22 @@ def estimate(
             liberty,
             corners=corners or (),
             rams=rams or (),
+            ram_pins=ram_pins,
             variant=variant,
             clock_gating=not no_clock_gating,
             progress=progress,
         )
     if netlist:
-        _write(netlist, mapped_verilog(core, liberty, rams=rams or (), clock_gating=not no_clock_gating))
+        gating = not no_clock_gating
+        _write(
+            netlist, mapped_verilog(core, liberty, rams=rams or (), ram_pins=ram_pins, clock_gating=gating)
+        )
     if profile:
         _write(profile, silicon_profile(result))
         remark(f"Away from {result.corners[0].vdd_v:g} V the profile's figures are extrapolated.")
     if json:
+        if result.flip_flop_rams:
+            remark(flip_flop_notice(result))
         print_json(result.to_json())
     else:
         show(result, detail=detail)

@@ -14,29 +14,35 @@ _MAX_LEVELS = 6
 
 def buffer_heavy_nets(netlist: Netlist, buffer: Cell) -> None:
     """Clocks are left alone: they are ideal."""
-    delay, resistance = drive(buffer, buffer.outputs[0])
-    if resistance <= 0:
-        return
-    own_load = buffer.pin(buffer.inputs[0]).capacitance
-    share = max(_BUFFER_BUDGET * delay / resistance, 4 * own_load)
+    share = buffer_share(buffer)
     for _ in range(_MAX_LEVELS):
         loads = netlist.loads()
-        heavy = loads > np.maximum(_limits(netlist, delay, share), 2 * own_load)
-        heavy &= ~netlist.clock_nets()
+        heavy = (loads > load_limits(netlist, buffer)) & ~netlist.clock_nets()
         if not heavy.any():
             return
         _add_level(netlist, np.flatnonzero(heavy), buffer, np.ceil(loads[heavy] / share), loads[heavy])
 
 
-def _limits(netlist: Netlist, delay: float, share: float) -> Floats:
-    """The most capacitance that each net may carry."""
+def buffer_share(buffer: Cell) -> float:
+    """The capacitance that one buffer of a tree is given."""
+    delay, resistance = drive(buffer, buffer.outputs[0])
+    if resistance <= 0:
+        return np.inf
+    return max(_BUFFER_BUDGET * delay / resistance, 4 * buffer.pin(buffer.inputs[0]).capacitance)
+
+
+def load_limits(netlist: Netlist, buffer: Cell) -> Floats:
+    """The most capacitance that each net may carry. There is none if load does not slow the buffer."""
     limits = np.full(netlist.net_count, np.inf)
-    limits[[net for nets in netlist.inputs.values() for net in nets]] = share
+    delay, slope = drive(buffer, buffer.outputs[0])
+    if slope <= 0:
+        return limits
+    limits[[net for nets in netlist.inputs.values() for net in nets]] = buffer_share(buffer)
     for group in netlist:
         for pin in group.cell.outputs:
             if (resistance := drive(group.cell, pin)[1]) > 0:
                 limits[group.on(pin)] = _DRIVER_BUDGET * delay / resistance
-    return limits
+    return np.asarray(np.maximum(limits, 2 * buffer.pin(buffer.inputs[0]).capacitance))
 
 
 def _add_level(netlist: Netlist, nets: Ints, buffer: Cell, counts: Floats, loads: Floats) -> None:

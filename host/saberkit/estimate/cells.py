@@ -82,11 +82,16 @@ class Ram:
     clock: str
     enable: str
     write: str
-    read: str
+    read: str | None
     address: tuple[str, ...]
     data_in: tuple[str, ...]
     data_out: tuple[str, ...]
     tied_high: tuple[str, ...]
+    active_low: tuple[str, ...] = ()  # of the three control pins
+
+    def control_levels(self, *, enable: bool, write: bool) -> dict[str, bool]:
+        active = {self.enable: enable, self.write: write} | ({self.read: not write} if self.read else {})
+        return {pin: level != (pin in self.active_low) for pin, level in active.items()}
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,9 @@ def show(estimate: Estimate, *, detail: bool = False) -> None:
     gating = "with" if estimate.clock_gating else "without"
     console.print(f"Pre-silicon estimate (simulated) of the {estimate.core} core, {gating} clock gating")
     console.print(f"The mapped netlist passed {estimate.variant} KAT 0 of each operation through its pins.")
-    console.print("Wires, glitches, the clock tree and the pads are left out.")
+    console.print("Wires and pads are left out. Only the last energy has glitches and the clock trees in it.")
+    if estimate.flip_flop_rams:
+        console.print(flip_flop_notice(estimate))
     console.print(_areas(estimate))
     console.print(f"Cell area {estimate.area_mm2:.3f} mm²\n")
     for corner in estimate.corners:
@@ -32,6 +34,13 @@ def show(estimate: Estimate, *, detail: bool = False) -> None:
         console.print(f"Critical path, {path.period_s * 1e9:.2f} ns: {path.start} to {path.end}\n")
         if detail:
             console.print(*_details(corner))
+
+
+def flip_flop_notice(estimate: Estimate) -> str:
+    return (
+        f"No macro was found for {', '.join(estimate.flip_flop_rams)}. They are built of flip-flops, "
+        "which count as logic and take several times a macro's area. --ram and --ram-pins name macros."
+    )
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, names: int = 1) -> Table:
@@ -64,6 +73,11 @@ def _energies(estimate: Estimate, corner: Corner) -> Table:
     joules["leakage"] = [corner.leakage_w * time for time in seconds]
     joules["total"] = [corner.energy_j[op] for op in ops]
     watts = [energy / time for energy, time in zip(joules["total"], seconds, strict=True)]
+    joules["glitches"] = [corner.glitch_energy_j[op] for op in ops]
+    joules[f"clock trees, of {estimate.clock_buffers:,} buffers"] = [
+        corner.clock_tree_energy_j[op] for op in ops
+    ]
+    joules["total with both"] = [corner.full_energy_j[op] for op in ops]
     rows = [
         ["Cycles", *(str(estimate.cycles[op]) for op in ops)],
         ["Latency, µs", *(f"{time * 1e6:.2f}" for time in seconds)],
@@ -82,6 +96,7 @@ def _details(corner: Corner) -> list[Table]:
             s.name,
             s.kind,
             f"{s.energy_j / total_j:.1%}",
+            f"{s.glitch_energy_j / total_j:+.1%}",
             "" if s.changing_share is None else f"{s.changing_share:.0%}",
         ]
         for s in corner.hotspots
@@ -89,5 +104,5 @@ def _details(corner: Corner) -> list[Table]:
     return [
         _table(["Critical path", "Cell", "Pin", "ns"], stages, names=3),
         _table(["Next paths: from", "To", "ns"], paths, names=2),
-        _table(["Most energy", "Kind", "Share", "Edges that change a bit"], spots, names=2),
+        _table(["Most energy", "Kind", "Share", "Glitches add", "Edges that change a bit"], spots, names=2),
     ]

@@ -13,10 +13,8 @@ import numpy as np
 from saberkit.estimate.boolean import truth_table, variables
 from saberkit.estimate.cells import Arc, ClockGate, Floats, Flop, Pin, Ram
 from saberkit.estimate.netlist import Instances, Ints, Netlist
+from saberkit.estimate.signals import Signals
 from saberkit.estimate.simulator import Activity
-from saberkit.estimate.timing import CLOCK_TRANSITION_S
-
-_TRANSITION_ROUNDS = 4  # a gate's output remembers little of the transitions a few gates before
 
 
 @dataclass(frozen=True)
@@ -32,30 +30,14 @@ class EnergyModel:
     def __init__(self, netlist: Netlist, vdd_v: float) -> None:
         self._netlist = netlist
         self._vdd_v = vdd_v
-        self._loads = netlist.loads()
-        self._slews = np.full(netlist.net_count, CLOCK_TRANSITION_S)
-        is_clock = netlist.clock_nets()
-        for _ in range(_TRANSITION_ROUNDS):
-            for group in netlist:
-                self._propagate(group)
-            self._slews[is_clock] = CLOCK_TRANSITION_S
-
-    def _propagate(self, group: Instances) -> None:
-        for pin in group.cell.pins:
-            if pin.transitions:
-                slews = [self._look_up(group, pin, arc) for arc in pin.transitions]
-                self._slews[group.on(pin.name)] = np.mean(slews, axis=0)
-
-    def _look_up(self, group: Instances, pin: Pin, arc: Arc) -> Floats:
-        cause = arc.related if pin.is_output and arc.related in group.cell.column else pin.name
-        return arc.mean(self._slews[group.on(cause)], self._loads[group.on(pin.name)])
+        self._signals = Signals(netlist)
 
     def _per_toggle(self, group: Instances, pin: Pin, arcs: Sequence[Arc], given: str = "1") -> Floats:
         """The mean energy of one toggle, over the states in which `given` holds."""
         total = np.full(len(group.places), pin.capacitance * self._vdd_v**2 / 2)
-        for arc, share in zip(arcs, _shares(arcs, given, pin.is_output), strict=True):
+        for arc, share in zip(arcs, shares(arcs, given, pin.is_output), strict=True):
             if share:
-                total += share * self._look_up(group, pin, arc)
+                total += share * self._signals.look_up(group, pin, arc)
         return total
 
     def _input(self, group: Instances, name: str, toggles: Ints, given: str = "1") -> Floats:
@@ -98,7 +80,8 @@ class EnergyModel:
         total = np.zeros(len(group.places))
         for column in range(4):
             enable, write = divmod(column, 2)
-            state = f"!({ram.enable} ^ {enable}) * !({ram.write} ^ {write}) * ({ram.read} ^ {write})"
+            levels = ram.control_levels(enable=bool(enable), write=bool(write))
+            state = " * ".join(pin if level else f"!{pin}" for pin, level in levels.items())
             total += self._input(group, ram.clock, 2 * edges[:, column], state)
         return total
 
@@ -125,7 +108,7 @@ def _released(flop: Flop) -> str:
     return f"!({flop.clear}) * !({flop.preset})"
 
 
-def _shares(arcs: Sequence[Arc], given: str, is_output: bool) -> list[float]:
+def shares(arcs: Sequence[Arc], given: str, is_output: bool) -> list[float]:
     """How often each arc applies. One without a condition takes the states that the others leave."""
     names = variables(given, *(arc.when for arc in arcs))
     states = truth_table(given, names)

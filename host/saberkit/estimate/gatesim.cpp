@@ -2,6 +2,7 @@
 //
 // Every gate is a truth table. Gates are numbered in dependency order and a bitmap marks those whose
 // inputs changed, so one sweep settles the logic, each gate is evaluated once, and idle logic is free.
+// While glitches are counted, each settling is then replayed under the cells' delays.
 
 #include <algorithm>
 #include <cstdint>
@@ -9,9 +10,9 @@
 #include <random>
 #include <vector>
 
-namespace {
+#include "glitches.h"
 
-using Net = uint32_t;  // gate n drives net n
+namespace {
 
 constexpr int kGateInputs = 6;
 constexpr Net kLow = 0;
@@ -34,6 +35,7 @@ struct ClockGate {
 
 struct Ram {
   Net enable, write;
+  int active_low;  // 2 for enable, 1 for write
   std::vector<Net> address, data_in, data_out;
   std::vector<uint8_t> bits;
   uint64_t edges[4] = {};  // by 2 * enable + write
@@ -64,12 +66,14 @@ class Simulator {
     gates_.resize(net_count + 1);
     levels_.resize(net_count);
     rows_.resize(net_count);
+    is_logic_.resize(net_count);
     dirty_.resize(net_count / 64 + 1);
     domains_.resize(net_count);
     std::vector<std::vector<uint32_t>> sinks(net_count);
     for (size_t g = 0; g < gate_count; g++) {
       const Net net = place_[outputs[g]];
       gates_[net].table = tables[g];
+      is_logic_[net] = inputs[g * kGateInputs] != outputs[g];
       mark(net);
       for (int pin = 0; pin < kGateInputs; pin++) {
         const int64_t input = inputs[g * kGateInputs + pin];
@@ -83,6 +87,32 @@ class Simulator {
     }
     set(place_[kHigh], true);
     return true;
+  }
+
+  // `delays` has a row for each of the caller's nets: the ticks from each input of its gate, or for
+  // a net that is no gate's function of others, from the clock edge in the first column.
+  void load_delays(const uint16_t* delays) {
+    std::vector<const uint16_t*> ticks(place_.size());
+    for (size_t net = 0; net < place_.size(); net++)
+      ticks[place_[net]] = delays + net * kGateInputs;
+    for (Net net = 0; net < place_.size(); net++) {
+      replay_.add_gate(gates_[net].table);
+      if (!is_logic_[net])
+        replay_.add_source(net, ticks[net][0]);
+      for (uint32_t k = gates_[net].first_sink; k < gates_[net + 1].first_sink; k++) {
+        const Net sink = sinks_[k] >> 8;
+        const uint8_t row_bit = sinks_[k] & 0xFF;
+        if (is_logic_[sink])
+          replay_.add_sink(sink, row_bit, ticks[sink][__builtin_ctz(row_bit)]);
+      }
+    }
+  }
+
+  void count_glitches(bool on) {
+    settle();
+    if (on)
+      replay_.start_from(levels_, rows_);
+    replaying_ = on;
   }
 
   Net place(int64_t net) const { return place_[net]; }
@@ -118,6 +148,8 @@ class Simulator {
         set(net, gates_[net].table >> rows_[net] & 1);
       }
     }
+    if (replaying_)
+      replay_.follow(levels_);
   }
 
   // One rising and one falling edge. Everything is sampled before anything changes.
@@ -130,9 +162,11 @@ class Simulator {
     settle();
   }
 
-  void take_counts(int64_t* toggles, int64_t* ram_edges) {
-    for (size_t net = 0; net < place_.size(); net++)
+  void take_counts(int64_t* toggles, int64_t* replayed, int64_t* ram_edges) {
+    for (size_t net = 0; net < place_.size(); net++) {
       toggles[net] = gates_[place_[net]].toggles;
+      replayed[net] = replay_.take_toggles(place_[net]);
+    }
     for (Gate& gate : gates_)
       gate.toggles = 0;
     for (auto& ram : rams_) {
@@ -205,15 +239,16 @@ class Simulator {
   }
 
   void access(Ram& ram) {
-    ram.edges[2 * levels_[ram.enable] + levels_[ram.write]]++;
-    if (!levels_[ram.enable])
+    const int mode = (2 * levels_[ram.enable] + levels_[ram.write]) ^ ram.active_low;
+    ram.edges[mode]++;
+    if (!(mode & 2))
       return;
     size_t address = 0;
     for (size_t bit = 0; bit < ram.address.size(); bit++)
       address |= levels_[ram.address[bit]] << bit;
     uint8_t* word = &ram.bits[address * ram.data_in.size()];
     for (size_t bit = 0; bit < ram.data_in.size(); bit++) {
-      if (levels_[ram.write]) {
+      if (mode & 1) {
         word[bit] = levels_[ram.data_in[bit]];
       } else {
         changes_.push_back({ram.data_out[bit], bool(word[bit])});
@@ -230,6 +265,9 @@ class Simulator {
   std::vector<std::unique_ptr<Domain>> domains_;
   std::vector<std::unique_ptr<Ram>> rams_;
   std::vector<Change> changes_;
+  std::vector<bool> is_logic_;
+  Replay replay_;
+  bool replaying_ = false;
   std::mt19937 random_;  // power-up state, the same in every run
 };
 
@@ -259,7 +297,8 @@ void sim_add_clock_gates(Simulator* sim, int64_t count, const int64_t* rows) {
 }
 
 // Clock, enable, write, then the address, the data in and the data out.
-void sim_add_ram(Simulator* sim, int64_t address_bits, int64_t width, const int64_t* nets) {
+void sim_add_ram(Simulator* sim, int64_t address_bits, int64_t width, int64_t active_low,
+                 const int64_t* nets) {
   const auto take = [&](int64_t count) {
     std::vector<Net> taken;
     while (count--)
@@ -267,8 +306,13 @@ void sim_add_ram(Simulator* sim, int64_t address_bits, int64_t width, const int6
     return taken;
   };
   const std::vector<Net> control = take(3);
-  sim->add_ram(control[0], {control[1], control[2], take(address_bits), take(width), take(width), {}});
+  sim->add_ram(control[0],
+               {control[1], control[2], int(active_low), take(address_bits), take(width), take(width), {}});
 }
+
+void sim_load_delays(Simulator* sim, const uint16_t* delays) { sim->load_delays(delays); }
+
+void sim_count_glitches(Simulator* sim, int64_t on) { sim->count_glitches(on); }
 
 void sim_set(Simulator* sim, int64_t net, int64_t level) { sim->set(sim->place(net), level); }
 
@@ -279,8 +323,8 @@ int64_t sim_get(Simulator* sim, int64_t net) {
 
 void sim_pulse(Simulator* sim, int64_t clock) { sim->pulse(sim->place(clock)); }
 
-void sim_take_counts(Simulator* sim, int64_t* toggles, int64_t* ram_edges) {
+void sim_take_counts(Simulator* sim, int64_t* toggles, int64_t* replayed, int64_t* ram_edges) {
   sim->settle();
-  sim->take_counts(toggles, ram_edges);
+  sim->take_counts(toggles, replayed, ram_edges);
 }
 }

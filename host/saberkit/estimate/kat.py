@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from saberkit import pins
 from saberkit.cache import cached, digest
 from saberkit.chip import Job
 from saberkit.errors import ChipError
@@ -18,7 +19,9 @@ MAX_CYCLES = 200_000
 IDLE = "idle"
 _IDLE_CYCLES = 64
 _SETTLING_CYCLES = 8
-_WORD_BITS, _ADDRESS_BITS = 64, 10
+_SERIAL_PINS = {
+    pins.INPUT_NAMES.index(name): name for name in ("lad1", "lad2", "addr", "din", "addr_ready", "we")
+}
 
 
 @dataclass(frozen=True)
@@ -33,37 +36,45 @@ def run_jobs(netlist: Netlist, jobs: Sequence[Job], progress: Progress) -> dict[
     """Each job's pass by name, and under `IDLE` a stretch in which only the clock runs."""
 
     def make(path: Path) -> None:
-        pins = _Pins(Simulator(netlist))
+        tester = _Tester(Simulator(netlist))
         passes = {}
         for index, job in enumerate(jobs):
             progress("Simulating the gates", index, len(jobs))
-            passes[job.name] = pins.run(job)
-        passes[IDLE] = pins.idle()
+            passes[job.name] = tester.run(job)
+        passes[IDLE] = tester.idle()
         np.savez_compressed(
             path,
             cycles=[one.cycles for one in passes.values()],
             toggles=[one.activity.toggles for one in passes.values()],
             ram_edges=[one.activity.ram_edges for one in passes.values()],
+            glitches=[one.activity.glitches for one in passes.values()],
         )
 
-    code = [file.read_bytes() for file in (Path(__file__), Path(simulator.__file__), simulator.SOURCE)]
-    key = digest(netlist.digest(), repr(jobs), *code)
+    delays = simulator.delay_ticks(netlist, netlist.net_count).tobytes()
+    key = digest(
+        netlist.digest(), delays, repr(jobs), *map(Path, (__file__, simulator.__file__)), *simulator.SOURCES
+    )
     with np.load(cached(f"estimate/activity/{key}.npz", make)) as saved:
-        rows = zip(saved["cycles"].tolist(), saved["toggles"], saved["ram_edges"], strict=True)
-        passes = [Pass(cycles, Activity(toggles, ram_edges)) for cycles, toggles, ram_edges in rows]
+        activities = map(Activity, saved["toggles"], saved["ram_edges"], saved["glitches"])
+        passes = list(map(Pass, saved["cycles"].tolist(), activities))
     return dict(zip([*(job.name for job in jobs), IDLE], passes, strict=True))
 
 
-class _Pins:
+class _Tester:
     """The tester's sequences, with one clk2 edge for each clk1 edge."""
 
     def __init__(self, chip: Simulator) -> None:
         self.chip = chip
 
-    def _edge(self, **levels: int) -> None:
-        self.chip.set(**levels)
-        self.chip.pulse("clk1")
-        self.chip.pulse("clk2")
+    def _shift(self, rows: Sequence[int]) -> list[int]:
+        """Gives each row its edges, and returns dout after each."""
+        outputs = []
+        for row in rows:
+            self.chip.set(**{name: row >> bit & 1 for bit, name in _SERIAL_PINS.items()})
+            self.chip.pulse("clk1")
+            self.chip.pulse("clk2")
+            outputs.append(self.chip.get("dout"))
+        return outputs
 
     def _wait(self, cycles: int) -> None:
         for _ in range(cycles):
@@ -75,40 +86,17 @@ class _Pins:
         self.chip.set(rst=0)
         self._wait(_SETTLING_CYCLES)
 
-    def _select(self, address: int) -> None:
-        for bit in range(_ADDRESS_BITS):
-            self._edge(lad1=1, lad2=0, addr=address >> bit & 1)
-        self._edge(lad1=0, addr_ready=1)
-
-    def _write(self, address: int, word: int) -> None:
-        for bit in range(_WORD_BITS):
-            self._edge(lad2=1, din=word >> bit & 1)
-        self._select(address)
-        self._edge(addr_ready=0, we=1)
-        self._edge(we=0)
-
-    def _read(self, address: int) -> int:
-        self._select(address)
-        self._edge()
-        self._edge()
-        for _ in range(3):
-            self._edge(addr_ready=0, lad1=1, lad2=1)
-        word = 0
-        for bit in range(_WORD_BITS):
-            self._edge()
-            word |= self.chip.get("dout") << bit
-        self._edge(lad1=0, lad2=0)
-        return word
-
     def _operate(self, job: Job) -> Pass:
         self.chip.set(**{f"crypto_op_{bit + 1}": job.opcode >> bit & 1 for bit in range(3)})
         self._wait(_SETTLING_CYCLES)
         self.chip.take_activity()
+        self.chip.count_glitches(True)
         self.chip.set(start=1)
         for cycles in range(1, MAX_CYCLES + 1):
             self.chip.pulse("clk2")
             if self.chip.get("done"):
                 activity = self.chip.take_activity()
+                self.chip.count_glitches(False)
                 self.chip.set(start=0)
                 return Pass(cycles, activity)
         raise ChipError(f"the mapped netlist did not finish {job.name} in {MAX_CYCLES:,} cycles")
@@ -117,11 +105,11 @@ class _Pins:
         self._reset()
         for segment in job.inputs:
             for address, word in enumerate(segment.words, segment.address):
-                self._write(address, word)
+                self._shift(pins.write_rows(address, word))
         result = self._operate(job)
         for segment in job.expected:
             for address, word in enumerate(segment.words, segment.address):
-                if (found := self._read(address)) != word:
+                if (found := pins.word_from(self._shift(pins.read_rows(address)))) != word:
                     raise ChipError(
                         f"the mapped netlist fails the {job.name} known-answer test: "
                         f"word {address} is {found:016x}, not {word:016x}"

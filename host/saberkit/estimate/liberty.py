@@ -38,6 +38,11 @@ class Group:
     def first(self, kind: str) -> "Group | None":
         return next(self.each(kind), None)
 
+    def required(self, name: str) -> str:
+        if name not in self.attributes:
+            raise InputError(f"{self.kind} ({self.name}) gives no {name}")
+        return self.attributes[name]
+
     def flag(self, name: str) -> bool:
         return self.attributes.get(name, "").lower() == "true"
 
@@ -69,7 +74,7 @@ def parse(text: str) -> Group:
         raise InputError(f"line {line} is not Liberty syntax: {rest[:200].splitlines()[0][:60]!r}")
     library = stack[0].first("library")
     if library is None:
-        raise InputError("it holds no `library (...) {` group; a .db or .gz file must be turned into text")
+        raise InputError("it holds no `library (...) {` group; a .db file must be turned into text")
     if len(stack) > 1:
         raise InputError(f"it is cut short inside {stack[-1].kind} ({stack[-1].name})")
     return library

@@ -1,49 +1,76 @@
-"""One Liberty file, read into cells."""
+"""Liberty files, read into cells."""
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from saberkit.errors import InputError
 from saberkit.estimate import liberty
-from saberkit.estimate.cells import Arc, Cell, ClockGate, Floats, Flop, Pin, Ram, Table
+from saberkit.estimate.cells import Arc, Cell, ClockGate, Floats, Flop, Pin, Table
 from saberkit.estimate.liberty import Group
-from saberkit_base.textfile import read_text
+from saberkit.estimate.libfiles import read_liberty_text
+from saberkit.estimate.macros import RamPins, read_ram
 
-MAX_LIBERTY_BYTES = 300_000_000
 _PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
 
 
 @dataclass(frozen=True)
 class Library:
-    path: Path
+    """The cells of one file, or of the several over which a library is split."""
+
+    paths: tuple[Path, ...]
     name: str
     vdd_v: float
     temperature_c: float
     time_unit_s: float
     cells: dict[str, Cell] = field(repr=False)
-    text: str = field(repr=False)
+    texts: tuple[str, ...] = field(repr=False)
+
+    @property
+    def path(self) -> Path:
+        return self.paths[0]
+
+    def same_corner(self, other: "Library") -> bool:
+        same_voltage = math.isclose(self.vdd_v, other.vdd_v, rel_tol=1e-3)
+        return same_voltage and self.temperature_c == other.temperature_c
+
+    def joined(self, other: "Library") -> "Library":
+        """Both as one, under what their names share."""
+        if not self.same_corner(other):
+            raise InputError(
+                f"{self.path} ({self.vdd_v:g} V, {self.temperature_c:g} °C) and {other.path} "
+                f"({other.vdd_v:g} V, {other.temperature_c:g} °C) are two corners, not parts of one library; "
+                "name one with --liberty and the other with --corner"
+            )
+        if twice := self.cells.keys() & other.cells.keys():
+            raise InputError(f"{other.path} is not a further part of {self.path}: it repeats {min(twice)}")
+        name = "_".join(word for word in self.name.split("_") if word in other.name.split("_"))
+        return replace(
+            self,
+            paths=self.paths + other.paths,
+            name=name or self.name,
+            cells=self.cells | other.cells,
+            texts=self.texts + other.texts,
+        )
 
 
-def read_liberty_text(path: Path) -> str:
-    return read_text(path, max_bytes=MAX_LIBERTY_BYTES)
-
-
-def read_library(path: Path) -> Library:
+def read_library(path: Path, ram_pins: RamPins | None = None) -> Library:
     """Read the cells that the flow can use. Latches and three-state cells are left out."""
     text = read_liberty_text(path)
     try:
         root = liberty.parse(text)
-        reader = _CellReader(root)
+        reader = _CellReader(root, ram_pins)
         cells = {cell.name: cell for group in root.each("cell") if (cell := reader.cell(group))}
         vdd_v = _condition(root, "voltage") * reader.volt
         if vdd_v <= 0:
             raise InputError("its supply voltage is not above zero")
-        return Library(path, root.name, vdd_v, _condition(root, "temperature"), reader.second, cells, text)
+        celsius = _condition(root, "temperature")
+        return Library((path,), root.name, vdd_v, celsius, reader.second, cells, (text,))
     except InputError as error:
         raise InputError(f"{path} is not a usable Liberty file: {error}") from None
 
@@ -61,17 +88,11 @@ def _numbers(text: str) -> Floats:
     return np.array([_number(item) for item in text.replace(",", " ").split()])
 
 
-def _required(group: Group, name: str) -> str:
-    if name not in group.attributes:
-        raise InputError(f"{group.kind} ({group.name}) gives no {name}")
-    return group.attributes[name]
-
-
 def _condition(root: Group, quantity: str) -> float:
     for group in root.each("operating_conditions"):
         if group.name == root.attributes.get("default_operating_conditions"):
-            return _number(_required(group, quantity))
-    return _number(_required(root, f"nom_{quantity}"))
+            return _number(group.required(quantity))
+    return _number(root.required(f"nom_{quantity}"))
 
 
 def _unit(text: str, symbol: str) -> float:
@@ -90,12 +111,13 @@ def _bits(name: str) -> list[str]:
 
 
 class _CellReader:
-    def __init__(self, root: Group) -> None:
+    def __init__(self, root: Group, ram_pins: RamPins | None) -> None:
         self.root = root
+        self.ram_pins = ram_pins
         self.second = _unit(root.attributes.get("time_unit", "1ns"), "s")
         self.volt = _unit(root.attributes.get("voltage_unit", "1V"), "v")
-        self.farad = _unit(_required(root, "capacitive_load_unit"), "f")
-        self.watt = _unit(_required(root, "leakage_power_unit"), "w")
+        self.farad = _unit(root.required("capacitive_load_unit"), "f")
+        self.watt = _unit(root.required("leakage_power_unit"), "w")
         self.templates = {group.name: group for group in root.each("lu_table_template", "power_lut_template")}
 
     def cell(self, group: Group) -> Cell | None:
@@ -106,7 +128,7 @@ class _CellReader:
 
     def _cell(self, group: Group) -> Cell | None:
         pins = [pin for pin in self._pin_groups(group) if pin.attributes.get("direction") != "internal"]
-        role = _clock_gate(group, pins) or _flop(group) or _ram(group, pins)
+        role = _clock_gate(group, pins) or _flop(group) or read_ram(group, pins, self.ram_pins)
         holds_state = any(group.each("ff", "ff_bank", "latch", "latch_bank", "statetable", "memory"))
         if (holds_state and role is None) or any("three_state" in pin.attributes for pin in pins):
             return None
@@ -117,9 +139,13 @@ class _CellReader:
     def _leakage(self, cell: Group) -> float:
         if "cell_leakage_power" in cell.attributes:
             return _number(cell.attributes["cell_leakage_power"]) * self.watt
-        states = [_number(_required(state, "value")) for state in cell.each("leakage_power")]
-        default = _number(self.root.attributes.get("default_cell_leakage_power", "0"))
-        return float(np.mean(states or [default])) * self.watt
+        rails: dict[str, list[float]] = defaultdict(list)  # a cell's states are averaged, its rails added
+        for state in cell.each("leakage_power"):
+            rails[state.attributes.get("related_pg_pin", "")].append(_number(state.required("value")))
+        if not rails:
+            return _number(self.root.attributes.get("default_cell_leakage_power", "0")) * self.watt
+        parts = [rails[""]] if "" in rails else rails.values()  # with no rail named, it is the whole cell's
+        return sum(float(np.mean(states)) for states in parts) * self.watt
 
     def _pin_groups(self, cell: Group) -> Iterator[Group]:
         """One group for each bit, with what it inherits from its bus."""
@@ -127,10 +153,10 @@ class _CellReader:
             yield from (Group("pin", name, pin.attributes, pin.groups) for name in _bits(pin.name))
         types = {group.name: group for group in [*self.root.each("type"), *cell.each("type")]}
         for bus in cell.each("bus"):
-            shape = types.get(_required(bus, "bus_type"))
+            shape = types.get(bus.required("bus_type"))
             if shape is None:
                 raise InputError(f"the type of bus {bus.name} is not defined")
-            names = _bits(f"{bus.name}[{_required(shape, 'bit_from')}:{_required(shape, 'bit_to')}]")
+            names = _bits(f"{bus.name}[{shape.required('bit_from')}:{shape.required('bit_to')}]")
             bits = {name: Group("pin", name, dict(bus.attributes), list(bus.groups)) for name in names}
             for part in bus.each("pin"):
                 for name in bits.keys() & _bits(part.name):
@@ -164,8 +190,8 @@ class _CellReader:
         known = Group(table.kind, table.name, inherited | table.attributes)
         # A third index is the load on another output: its first column stands for all.
         count = sum(f"variable_{k}" in known.attributes for k in (1, 2, 3))
-        axes = [_numbers(_required(known, f"index_{k + 1}")) for k in range(count)]
-        values = _numbers(_required(known, "values")) * unit
+        axes = [_numbers(known.required(f"index_{k + 1}")) for k in range(count)]
+        values = _numbers(known.required("values")) * unit
         if not values.size or values.size != math.prod(len(axis) for axis in axes):
             raise InputError(f"the values of a {table.kind} table do not match its indices")
         first, second = [*axes, np.zeros(1), np.zeros(1)][:2]
@@ -188,28 +214,5 @@ def _flop(cell: Group) -> Flop | None:
     if group is None or len(names := _bits(group.name)) != 2:
         return None
     clear, preset = (group.attributes.get(name, "0") for name in ("clear", "preset"))
-    clock = _required(group, "clocked_on").strip("() ")
-    return Flop(names[0], names[1], clock, _required(group, "next_state"), clear, preset)
-
-
-def _ram(cell: Group, pins: list[Group]) -> Ram | None:
-    """Liberty marks a macro's buses and clock. The control pins are known by IHP's names for them."""
-    reads = [(bus, port) for bus in cell.each("bus") for port in bus.each("memory_read")]
-    if len(reads) != 1:
-        return None
-    data_out, address = reads[0][0], _required(reads[0][1], "address")
-    writes = [(bus, port) for bus in cell.each("bus") for port in bus.each("memory_write")]
-    writes = [(bus, port) for bus, port in writes if port.attributes.get("address") == address]  # not BIST
-    if len(writes) != 1:
-        return None
-    data_in, clock = writes[0][0], _required(writes[0][1], "clocked_on")
-    prefix = clock.removesuffix("CLK")
-    enable, write, read = (prefix + name for name in ("MEN", "WEN", "REN"))
-    if not {clock, enable, write, read} <= {pin.name for pin in pins}:
-        return None
-
-    def named(*buses: str) -> tuple[str, ...]:
-        return tuple(pin.name for pin in pins if pin.name.partition("[")[0] in buses)
-
-    buses = named(address), named(data_in.name), named(data_out.name)
-    return Ram(clock, enable, write, read, *buses, tied_high=named(f"{prefix}BM", f"{prefix}DLY"))
+    clock = group.required("clocked_on").strip("() ")
+    return Flop(names[0], names[1], clock, group.required("next_state"), clear, preset)

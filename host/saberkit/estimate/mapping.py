@@ -29,8 +29,8 @@ def map_unit(unit: Unit, technology: Technology) -> Mapped:
     load_ff = _OUTPUT_LOAD_PINS * inverter.pin(inverter.inputs[0]).capacitance * 1e15
     files = {
         "unit.json": unit.logic,
-        "cells.lib": technology.files["cells.lib"],
-        "map.ys": tools.script("map.ys"),
+        **technology.cell_files,
+        "map.ys": tools.script("map.ys").replace("cells.lib", " -liberty ".join(technology.cell_files)),
         "map.abc": tools.script("map.abc"),
         "map.constr": f"set_driving_cell {inverter.name}\nset_load {load_ff:.3f}\n",
     }

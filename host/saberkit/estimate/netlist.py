@@ -42,6 +42,7 @@ class Netlist:
     places: list[Place] = field(default_factory=list)
     registers: dict[int, str] = field(default_factory=dict)  # RTL names, by a flip-flop's output net
     groups: dict[str, Instances] = field(default_factory=dict)
+    flip_flop_rams: list[str] = field(default_factory=list)  # those that found no macro
 
     def __iter__(self) -> Iterator[Instances]:
         return iter([self.groups[name] for name in sorted(self.groups)])

@@ -48,6 +48,7 @@ class Hotspot(_Record):
     kind: str
     energy_j: float
     changing_share: float | None = None
+    glitch_energy_j: float = 0.0  # beyond `energy_j`
 
 
 class ScaledPoint(_Record):
@@ -59,7 +60,10 @@ class ScaledPoint(_Record):
 
 
 class Corner(_Record):
-    """The figures under one library. Energies are by operation; `energy_j` adds leakage at Fmax."""
+    """The figures under one library. Energies are by operation; `energy_j` adds leakage at Fmax.
+
+    `full_energy_j` is `energy_j` with the two parts that it leaves out: glitches and the clock trees.
+    """
 
     name: str
     vdd_v: float
@@ -77,6 +81,11 @@ class Corner(_Record):
     next_paths: list[TimingPath]
     hotspots: list[Hotspot]
     scaling: list[ScaledPoint]
+    # Empty in an estimate that was saved without them.
+    glitch_energy_j: dict[str, float] = {}
+    glitch_energy_by_block_j: dict[str, dict[str, float]] = {}
+    clock_tree_energy_j: dict[str, float] = {}
+    full_energy_j: dict[str, float] = {}
 
 
 class Estimate(_Record):
@@ -88,6 +97,8 @@ class Estimate(_Record):
     tools: dict[str, str]
     cycles: dict[str, int]
     blocks: dict[str, BlockArea]
+    clock_buffers: int = 0  # in the clock trees, which the areas leave out
+    flip_flop_rams: list[str] = []  # the RAMs that are flip-flops, for want of a macro
     corners: list[Corner]  # the netlist was mapped for the first
 
     @property
@@ -112,5 +123,5 @@ class Estimate(_Record):
         whole = self.model_dump(mode="json")
         head = {"format_version": FORMAT_VERSION, "kind": "estimate", "simulated": True, "core": self.core}
         areas = {name: getattr(self, name) for name in ("area_mm2", "logic_area_mm2", "ram_area_mm2")}
-        main = ("vdd_v", "fmax_hz", "leakage_w", "energy_j", "critical_path")
+        main = ("vdd_v", "fmax_hz", "leakage_w", "energy_j", "full_energy_j", "critical_path")
         return head | areas | {name: whole["corners"][0][name] for name in main} | whole

@@ -8,31 +8,49 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from saberkit.cache import cached, digest
 from saberkit.errors import InputError
 from saberkit.estimate import tools
 from saberkit.estimate.boolean import truth_table, variables
-from saberkit.estimate.cells import ClockGate, Flop, Ram
+from saberkit.estimate.cells import ClockGate, Floats, Flop, Ram
 from saberkit.estimate.elaborate import LOW
 from saberkit.estimate.netlist import Instances, Ints, Netlist
+from saberkit.estimate.signals import Signals
+from saberkit.toolchain import compiler
 
 SOURCE = Path(__file__).with_name("gatesim.cpp")
+SOURCES = (SOURCE, SOURCE.with_name("glitches.h"))
 _GATE_INPUTS = 6
+_TICKS_PER_GATE = 16  # time is counted in this part of the median gate's delay
 
 
 @dataclass(frozen=True)
 class Activity:
-    """`ram_edges` has a row for each macro, in netlist order, and a column for 2 * enable + write."""
+    """`toggles` counts each net's settled changes, and `glitches` those that it makes on the way.
+
+    `ram_edges` has a row for each macro, in netlist order, and a column for 2 * enable + write.
+    """
 
     toggles: Ints
     ram_edges: Ints
+    glitches: Ints
+
+    def __add__(self, other: "Activity") -> "Activity":
+        return Activity(
+            self.toggles + other.toggles, self.ram_edges + other.ram_edges, self.glitches + other.glitches
+        )
+
+    def with_glitches(self) -> "Activity":
+        """The same, with each glitch as a toggle like any other."""
+        return Activity(self.toggles + self.glitches, self.ram_edges, np.zeros_like(self.glitches))
 
 
 @cache
 def _engine() -> ctypes.CDLL:
     flags = ["-std=c++17", "-O2", "-shared", "-fPIC"]
-    key = digest(SOURCE.read_bytes(), tools.version("c++"), platform.machine(), *flags)
+    key = digest(*SOURCES, tools.version("c++"), *compiler(), platform.machine(), *flags)
     built = cached(f"estimate/simulator/{key}.so", lambda path: tools.run("c++", *flags, SOURCE, "-o", path))
     engine = ctypes.CDLL(str(built))
     handle, number = ctypes.c_void_p, ctypes.c_int64
@@ -42,11 +60,13 @@ def _engine() -> ctypes.CDLL:
         ("sim_destroy", None, [handle]),
         ("sim_add_flops", None, [handle, number, array]),
         ("sim_add_clock_gates", None, [handle, number, array]),
-        ("sim_add_ram", None, [handle, number, number, array]),
+        ("sim_add_ram", None, [handle, number, number, number, array]),
+        ("sim_load_delays", None, [handle, array]),
+        ("sim_count_glitches", None, [handle, number]),
         ("sim_set", None, [handle, number, number]),
         ("sim_get", number, [handle, number]),
         ("sim_pulse", None, [handle, number]),
-        ("sim_take_counts", None, [handle, array, array]),
+        ("sim_take_counts", None, [handle, array, array, array]),
     ]:
         function = getattr(engine, name)
         function.restype, function.argtypes = result, arguments
@@ -100,6 +120,22 @@ class _Gates:
         self.flops.append(np.column_stack([nets[flop.clock], data, state]))
 
 
+def delay_ticks(netlist: Netlist, net_count: int) -> NDArray[np.uint16]:
+    """For each net, the delay from each input of its gate, or from the clock of its flip-flop or macro."""
+    signals = Signals(netlist)
+    seconds: Floats = np.zeros((net_count, _GATE_INPUTS))
+    for group in netlist:
+        role = group.cell.role
+        for pin in group.cell.outputs:
+            if role:  # all columns: an output may be a gate on a flip-flop's inner state
+                seconds[group.on(pin)] = signals.delay(group, pin, role.clock)[:, np.newaxis]
+                continue
+            for column, cause in enumerate(variables(group.cell.pin(pin).function)):
+                seconds[group.on(pin), column] = signals.delay(group, pin, cause)
+    tick_s = np.median(seconds[seconds > 0]) / _TICKS_PER_GATE if seconds.max() > 0 else 1.0
+    return np.asarray(np.clip(np.rint(seconds / tick_s), 1, np.iinfo(np.uint16).max), np.uint16)
+
+
 class Simulator:
     """Drives a netlist by its ports. Registers and RAM start from a fixed random state."""
 
@@ -119,6 +155,7 @@ class Simulator:
         if not self._handle:
             raise InputError("the netlist has a combinational loop")
         weakref.finalize(self, self._engine.sim_destroy, self._handle)
+        self._engine.sim_load_delays(self._handle, delay_ticks(netlist, gates.net_count))
 
         for rows in gates.flops:
             self._engine.sim_add_flops(self._handle, len(rows), rows)
@@ -132,8 +169,9 @@ class Simulator:
 
     def _add_rams(self, group: Instances, ram: Ram) -> None:
         pins = [ram.clock, ram.enable, ram.write, *ram.address, *ram.data_in, *ram.data_out]
+        active_low = 2 * (ram.enable in ram.active_low) + (ram.write in ram.active_low)
         for nets in np.ascontiguousarray(group.columns(pins)):
-            self._engine.sim_add_ram(self._handle, len(ram.address), len(ram.data_in), nets)
+            self._engine.sim_add_ram(self._handle, len(ram.address), len(ram.data_in), active_low, nets)
             self._ram_count += 1
 
     def set(self, **ports: int) -> None:
@@ -149,8 +187,14 @@ class Simulator:
         """Give a rising and a falling edge."""
         self._engine.sim_pulse(self._handle, self._netlist.inputs[clock][0])
 
+    def count_glitches(self, on: bool) -> None:
+        """Switch this just after `take_activity`. While it is on, the simulation is several times slower."""
+        self._engine.sim_count_glitches(self._handle, on)
+
     def take_activity(self) -> Activity:
         """What has happened since the last call."""
-        toggles, ram_edges = np.zeros(self._net_count, np.int64), np.zeros((self._ram_count, 4), np.int64)
-        self._engine.sim_take_counts(self._handle, toggles, ram_edges)
-        return Activity(toggles[: self._netlist.net_count], ram_edges)
+        toggles, replayed = np.zeros((2, self._net_count), np.int64)
+        ram_edges = np.zeros((self._ram_count, 4), np.int64)
+        self._engine.sim_take_counts(self._handle, toggles, replayed, ram_edges)
+        own = slice(self._netlist.net_count)
+        return Activity(toggles[own], ram_edges, np.maximum(replayed - toggles, 0)[own])

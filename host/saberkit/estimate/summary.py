@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from operator import add
 
 import numpy as np
 
 from saberkit.estimate.cells import ClockGate, Floats, Flop, Ram
+from saberkit.estimate.clocktree import ClockTrees
 from saberkit.estimate.energy import EnergyModel, Spent
 from saberkit.estimate.kat import IDLE, Pass
 from saberkit.estimate.netlist import Instances, Netlist
@@ -55,6 +58,10 @@ def leakage_by_block(netlist: Netlist) -> dict[str, float]:
     return _by_block(netlist, ((group, group.cell.leakage_w) for group in netlist))
 
 
+def _energy_by_block(netlist: Netlist, spent: Iterable[Spent]) -> dict[str, float]:
+    return _by_block(netlist, ((part.group, part.joules) for part in spent))
+
+
 def _by_kind(spent: Iterable[Spent]) -> dict[str, float]:
     totals = dict.fromkeys(("clock", "register", "logic", "ram"), 0.0)
     for part in spent:
@@ -68,11 +75,13 @@ def hotspots(netlist: Netlist, model: EnergyModel, activity: Activity) -> list[H
     joules: dict[tuple[str, str], float] = defaultdict(float)
     edges: Counter[tuple[str, str]] = Counter()
     changes: Counter[tuple[str, str]] = Counter()
-    for part in model.spend(activity):
+    glitch_joules: dict[tuple[str, str], float] = defaultdict(float)
+    for part, glitchy in zip(model.spend(activity), model.spend(activity.with_glitches()), strict=True):
         cell = part.group.cell
         keys = [(name, part.kind) for name in labels[cell.name]]
-        for key, value in zip(keys, part.joules.tolist(), strict=True):
+        for key, value, more in zip(keys, part.joules.tolist(), glitchy.joules.tolist(), strict=True):
             joules[key] += value
+            glitch_joules[key] += more - value
         if part.kind == "clock" and isinstance(cell.role, Flop):
             toggles = activity.toggles[part.group.columns([cell.role.clock, cell.outputs[0]])]
             for key, (clock, output) in zip(keys, toggles.tolist(), strict=True):
@@ -84,13 +93,18 @@ def hotspots(netlist: Netlist, model: EnergyModel, activity: Activity) -> list[H
             kind=key[1],
             energy_j=joules[key],
             changing_share=changes[key] / edges[key] if edges[key] else None,
+            glitch_energy_j=glitch_joules[key],
         )
         for key in sorted(joules, key=lambda key: -joules[key])[:_HOTSPOTS]
     ]
 
 
 def summarize_corner(
-    netlist: Netlist, technology: Technology, paths: Sequence[TimingPath], passes: Mapping[str, Pass]
+    netlist: Netlist,
+    technology: Technology,
+    paths: Sequence[TimingPath],
+    passes: Mapping[str, Pass],
+    trees: ClockTrees,
 ) -> Corner:
     library = technology.standard
     model = EnergyModel(netlist, library.vdd_v)
@@ -100,10 +114,16 @@ def summarize_corner(
     dynamic_j = {op: sum(kinds.values()) for op, kinds in by_kind.items()}
     leakage = leakage_by_block(netlist)
     leakage_w, fmax_hz = sum(leakage.values()), 1 / paths[0].period_s
-    overall = Activity(
-        np.sum([passes[op].activity.toggles for op in spent], axis=0),
-        np.sum([passes[op].activity.ram_edges for op in spent], axis=0),
-    )
+    overall = reduce(add, (passes[op].activity for op in spent))
+    energy_j = {op: joules + leakage_w * passes[op].cycles / fmax_hz for op, joules in dynamic_j.items()}
+    by_block = {op: _energy_by_block(netlist, parts) for op, parts in spent.items()}
+    glitches, tree_j = {}, {}
+    for op, settled in by_block.items():
+        activity = passes[op].activity
+        glitchy = _energy_by_block(netlist, model.spend(activity.with_glitches()))
+        glitches[op] = {block: glitchy[block] - joules for block, joules in settled.items()}
+        tree_j[op] = trees.energy(library.cells[trees.buffer], library.vdd_v, activity.toggles)
+    glitch_j = {op: sum(blocks.values()) for op, blocks in glitches.items()}
     return Corner(
         name=library.name,
         vdd_v=library.vdd_v,
@@ -113,14 +133,15 @@ def summarize_corner(
         ],
         fmax_hz=fmax_hz,
         leakage_w=leakage_w,
-        energy_j={op: joules + leakage_w * passes[op].cycles / fmax_hz for op, joules in dynamic_j.items()},
+        energy_j=energy_j,
         dynamic_energy_j=dynamic_j,
+        glitch_energy_j=glitch_j,
+        clock_tree_energy_j=tree_j,
+        full_energy_j={op: joules + glitch_j[op] + tree_j[op] for op, joules in energy_j.items()},
         idle_cycle_energy_j=idle_j / passes[IDLE].cycles,
         leakage_by_block_w=leakage,
-        energy_by_block_j={
-            op: _by_block(netlist, ((part.group, part.joules) for part in parts))
-            for op, parts in spent.items()
-        },
+        energy_by_block_j=by_block,
+        glitch_energy_by_block_j=glitches,
         energy_by_kind_j=by_kind,
         critical_path=paths[0],
         next_paths=list(paths[1:]),

@@ -7,11 +7,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import numpy as np
 
 from saberkit.errors import InputError
+from saberkit.estimate.boolean import truth_table, variables
 from saberkit.estimate.buffering import buffer_heavy_nets
 from saberkit.estimate.cells import Cell, Flop
 from saberkit.estimate.elaborate import HIGH, LOW, RAM_MODULE, Design, Unit, Wrapper, elaborate
+from saberkit.estimate.flopram import flip_flop_ram
 from saberkit.estimate.mapping import Mapped, map_unit
-from saberkit.estimate.netlist import Netlist, without_indices
+from saberkit.estimate.netlist import Netlist, Nets, without_indices
 from saberkit.estimate.progress import Progress, quiet
 from saberkit.estimate.technology import Technology
 
@@ -28,14 +30,17 @@ def synthesize(
     progress("Elaborating the RTL", 0, 1)
     elaborated = elaborate(design)
     builder = _Builder(Netlist(elaborated.inputs, elaborated.outputs, elaborated.net_count), technology)
+    units = list(elaborated.units)
     for wrapper in elaborated.wrappers:
-        if wrapper.module == RAM_MODULE:
+        if wrapper.module != RAM_MODULE:
+            builder.add_gate(wrapper, clock_gating)
+        elif technology.has_ram(len(wrapper.ports["addr_i"])):
             builder.add_ram(wrapper)
         else:
-            builder.add_gate(wrapper, clock_gating)
-    mapped = _map_units(elaborated.units, technology, progress)
+            units += flip_flop_ram(wrapper, builder.netlist)
+    mapped = _map_units(units, technology, progress)
     progress("Joining and buffering", 0, 1)
-    for unit in elaborated.units:
+    for unit in units:
         builder.add_unit(unit, mapped[unit.logic])
     netlist = builder.finish(clock_gating)
     buffer_heavy_nets(netlist, technology.buffer())
@@ -97,10 +102,24 @@ class _Builder:
             enable = self._add_logic(self.technology.inverter(), place, closed)
         self._add_gates(place, ports | {"en_i": enable})
 
-    def _add_logic(self, cell: Cell, place: list[int], *inputs: list[int]) -> list[int]:
-        output: list[int] = self.netlist.new_nets(1).tolist()
-        self.netlist.add(cell, place, dict(zip(cell.inputs, inputs, strict=True)) | {cell.outputs[0]: output})
-        return output
+    def _add_logic(self, cell: Cell, places: Nets, *inputs: Nets) -> list[int]:
+        outputs: list[int] = self.netlist.new_nets(len(places)).tolist()
+        self.netlist.add(
+            cell, places, dict(zip(cell.inputs, inputs, strict=True)) | {cell.outputs[0]: outputs}
+        )
+        return outputs
+
+    def _add_multiplexers(self, places: Nets, low: Nets, high: Nets, select: Nets) -> list[int]:
+        if found := self.technology.multiplexer():
+            cell, pins = found
+            nets = dict(zip(pins, (low, high, select), strict=True))
+            return self._add_logic(cell, places, *(nets[pin] for pin in cell.inputs))
+        nor, deselect = (
+            self.technology.nor_gate(),
+            self._add_logic(self.technology.inverter(), places, select),
+        )
+        halves = self._add_logic(nor, places, low, select), self._add_logic(nor, places, high, deselect)
+        return self._add_logic(nor, places, *halves)
 
     def _add_gates(self, places: list[int], ports: dict[str, list[int]]) -> None:
         cell, gate = self.technology.clock_gate()
@@ -111,10 +130,11 @@ class _Builder:
         """Whole macros stand side by side until they are wide enough; spare bits are tied low."""
         ports, place = wrapper.ports, [self._enter(wrapper)]
         cell, ram = self.technology.ram(len(ports["addr_i"]), len(ports["wdata_i"]))
-        reading = self._add_logic(self.technology.inverter(), place, ports["write_i"])
         common = dict.fromkeys(ram.tied_high, HIGH) | dict(zip(ram.address, ports["addr_i"], strict=False))
-        common |= {ram.clock: ports["clk_i"][0], ram.enable: ports["en_i"][0]}
-        common |= {ram.write: ports["write_i"][0], ram.read: reading[0]}
+        common[ram.clock] = ports["clk_i"][0]
+        for pin, is_high in ram.control_levels(enable=True, write=True).items():
+            net = ports["en_i" if pin == ram.enable else "write_i"]
+            common[pin] = (net if is_high else self._add_logic(self.technology.inverter(), place, net))[0]
         for low in range(0, len(ports["wdata_i"]), len(ram.data_in)):
             pins = common | dict(zip(ram.data_in, ports["wdata_i"][low:], strict=False))
             pins |= dict(zip(ram.data_out, ports["rdata_o"][low:], strict=False))
@@ -138,7 +158,6 @@ class _Builder:
 
     def _recirculate(self, clocks: list[int], enables: list[int]) -> None:
         """Let each flip-flop on one of `clocks` hold its value through a multiplexer instead."""
-        mux, (hold, load, select) = self.technology.multiplexer()
         enable_of = np.full(self.netlist.net_count, -1)
         enable_of[clocks] = enables
         for group in self.netlist:
@@ -149,13 +168,13 @@ class _Builder:
             rows = np.flatnonzero(enable >= 0)
             if not rows.size:
                 continue
-            state, data = group.cell.state_pin, flop.next_state.strip("() ")
-            if state is None or data not in group.cell.column:
+            state, (data, *others) = group.cell.state_pin, variables(flop.next_state)
+            if state is None or others or data not in group.cell.column:
                 raise InputError(f"{group.cell.name} is no plain D flip-flop; mark it dont_use")
-            chosen = self.netlist.new_nets(len(rows))
-            pins = {hold: group.on(state)[rows], load: group.on(data)[rows], select: enable[rows]}
-            self.netlist.add(mux, group.places[rows], pins | {mux.outputs[0]: chosen})
-            group.on(data)[rows] = chosen
+            places, held = group.places[rows], group.on(state)[rows].tolist()
+            if truth_table(flop.next_state, (data,)) == truth_table(f"!{data}", (data,)):
+                held = self._add_logic(self.technology.inverter(), places, held)
+            group.on(data)[rows] = self._add_multiplexers(places, held, group.on(data)[rows], enable[rows])
 
 
 def _check_clocks(netlist: Netlist) -> None:

@@ -6,16 +6,19 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 
 from saberkit.errors import InputError
 from saberkit.estimate.boolean import truth_table
 from saberkit.estimate.cells import Cell, ClockGate, Flop, Ram
-from saberkit.estimate.library import Library, read_liberty_text, read_library
+from saberkit.estimate.libfiles import holds_memory, liberty_files
+from saberkit.estimate.library import Library, read_library
+from saberkit.estimate.macros import RamPins
 
-_MEMORY_GROUP = re.compile(r"\bmemory\s*\(")
 _DEFAULT_WIRE_LOAD = re.compile(r"\bdefault_wire_load(_selection)?\s*:[^;\n]*;?")
+_SLOWEST_BUFFER = 1.5  # times the fastest, at a load of
+_TYPICAL_FANOUT = 8  # inverters
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,16 @@ class Technology:
         return {name: cell for part in (*self.macros, self.standard) for name, cell in part.cells.items()}
 
     @cached_property
+    def cell_files(self) -> dict[str, str]:
+        """The standard cells' texts for the tools by file name, with no wire-load model."""
+        texts = enumerate(self.standard.texts)
+        return {f"cells{k or ''}.lib": _DEFAULT_WIRE_LOAD.sub("", text) for k, text in texts}
+
+    @cached_property
     def files(self) -> dict[str, str]:
-        """Texts for the tools by file name, standard cells first, with no wire-load model."""
-        parts = {"cells.lib": self.standard} | {f"ram{k}.lib": part for k, part in enumerate(self.macros)}
-        return {name: _DEFAULT_WIRE_LOAD.sub("", part.text) for name, part in parts.items()}
+        """The same, and then the macros'."""
+        texts = enumerate(text for macro in self.macros for text in macro.texts)
+        return self.cell_files | {f"ram{k}.lib": _DEFAULT_WIRE_LOAD.sub("", text) for k, text in texts}
 
     def _lacks(self, what: str) -> InputError:
         return InputError(f"{self.standard.path} is not a usable standard-cell library: it has no {what}")
@@ -75,22 +84,26 @@ class Technology:
             return cell
         raise self._lacks("two-input NOR gate")
 
-    def multiplexer(self) -> tuple[Cell, tuple[str, ...]]:
-        """The cell, and its pins: the input for select low, the input for select high, select."""
-        for match in self._matches("a !s + b s", "abs"):
-            return match
-        raise self._lacks("two-input multiplexer")
+    def multiplexer(self) -> tuple[Cell, tuple[str, ...]] | None:
+        """The cell, if there is one, and its pins: the input for select low, that for select high, select."""
+        return next(self._matches("a !s + b s", "abs"), None)
 
     def buffer(self) -> Cell:
-        """The buffer for fan-out trees: the one nearest to twice the area of the smallest."""
+        """The buffer for fan-out trees: the quick one nearest to twice the area of the smallest."""
         buffers = [cell for cell, _ in self._matches("a", "a")]
         if not buffers:
             raise self._lacks("buffer with delay tables")
-        # Delay cells are buffers too; their speed gives them away.
-        return min(
-            buffers,
-            key=lambda cell: (abs(cell.area_um2 - 2 * buffers[0].area_um2), drive(cell, cell.outputs[0])),
-        )
+        inverter = self.inverter()
+        load = _TYPICAL_FANOUT * inverter.pin(inverter.inputs[0]).capacitance
+
+        def delay(cell: Cell) -> float:
+            own, slope = drive(cell, cell.outputs[0])
+            return own + slope * load
+
+        # Liberty does not mark delay cells, which compute the same. Only their speed gives them away.
+        limit = _SLOWEST_BUFFER * min(map(delay, buffers))
+        quick = (cell for cell in buffers if delay(cell) <= limit)
+        return min(quick, key=lambda cell: (abs(cell.area_um2 - 2 * buffers[0].area_um2), delay(cell)))
 
     def clock_gate(self) -> tuple[Cell, ClockGate]:
         """Libraries mark these dont_use to keep them out of logic, so the mark is ignored."""
@@ -98,6 +111,10 @@ class Technology:
             if isinstance(cell.role, ClockGate):
                 return cell, cell.role
         raise self._lacks("latch-based clock gate; --no-clock-gating needs none")
+
+    def has_ram(self, address_bits: int) -> bool:
+        roles = (cell.role for cell in self.cells.values())
+        return any(isinstance(role, Ram) and len(role.address) >= address_bits for role in roles)
 
     def ram(self, address_bits: int, width: int) -> tuple[Cell, Ram]:
         """The macro that gives this RAM the least area when several stand side by side."""
@@ -125,44 +142,92 @@ def drive(cell: Cell, output: str) -> tuple[float, float]:
     return max((table.values[0, 0] for table in tables), default=0.0), max(slopes, default=0.0)
 
 
-def _holds_memory(path: Path) -> bool:
-    try:
-        return bool(_MEMORY_GROUP.search(read_liberty_text(path)))
-    except InputError:
-        return False  # a neighbour that nobody asked for
-
-
 def _macro_names(library: Library) -> list[str]:
     return [name for name, cell in library.cells.items() if isinstance(cell.role, Ram)]
 
 
-def _read_macros(place: Path) -> list[Library]:
-    if place.is_dir():
-        files = (path for path in sorted(place.iterdir()) if path.suffix.lower() == ".lib")
-        return [read_library(path) for path in files if _holds_memory(path)]
-    library = read_library(place)
-    if not _macro_names(library):
-        raise InputError(f"{place} holds no single-port RAM with pins named as IHP's: CLK, MEN, WEN and REN")
-    return [library]
+def _read_macros(place: Path, pins: RamPins | None) -> list[Library]:
+    libraries = (
+        read_library(path, pins) for path in liberty_files(place) if path == place or holds_memory(path)
+    )
+    return [library for library in libraries if _macro_names(library)]
+
+
+def _named_macros(place: Path, pins: RamPins | None) -> list[Library]:
+    if macros := _read_macros(place, pins):
+        return macros
+    named = f"the pins {', '.join(pins.controls)}" if pins else "pins named as IHP's: CLK, MEN, WEN and REN"
+    raise InputError(f"{place} holds no single-port RAM with {named}; --ram-pins names a macro's pins")
+
+
+def _read_cells(places: Sequence[Path]) -> list[Library]:
+    libraries: list[Library] = []
+    for place in places:
+        paths = [path for path in liberty_files(place) if path == place or not holds_memory(path)]
+        if not paths:
+            raise InputError(f"{place} gives no .lib or .lib.gz file of standard cells")
+        libraries += map(read_library, paths)
+    return libraries
+
+
+def _gather_corners(parts: Sequence[Library]) -> list[Library]:
+    """Files of one voltage and temperature that share no cell are the parts of one corner."""
+    corners: list[Library] = []
+    for part in parts:
+        for index, corner in enumerate(corners):
+            if corner.same_corner(part) and not corner.cells.keys() & part.cells.keys():
+                corners[index] = corner.joined(part)
+                break
+        else:
+            corners.append(part)
+    return corners
+
+
+def load_corners(
+    liberty: Sequence[Path],
+    corners: Sequence[Path] = (),
+    rams: Sequence[Path] = (),
+    ram_pins: RamPins | None = None,
+) -> list[Technology]:
+    """The library in `liberty`, then its `corners`. Macros come from `rams`, or else from their folders."""
+    if not liberty:
+        raise InputError("no Liberty file is named")
+    libraries = [reduce(Library.joined, _read_cells(liberty)), *_gather_corners(_read_cells(corners))]
+    named = [macro for place in rams for macro in _named_macros(place, ram_pins)]
+    folders = set() if rams else {library.path.parent for library in libraries}
+    beside = {folder: _read_macros(folder, ram_pins) for folder in folders}
+    technologies = [_with_macros(part, named or beside[part.path.parent]) for part in libraries]
+    first = technologies[0]
+    if (rams or ram_pins) and not first.macros:  # flip-flops are no answer to one who asked for macros
+        pins = f" with the pins {', '.join(ram_pins.controls)}" if ram_pins else ""
+        raise InputError(
+            f"no single-port RAM macro{pins} at {first.standard.vdd_v:g} V was found "
+            f"for {first.standard.path}"
+        )
+    for technology in technologies[1:]:
+        technology.check_corner_of(first)
+    return technologies
 
 
 def load_technology(path: Path, rams: Sequence[Path] = ()) -> Technology:
-    """Read standard cells, and the macros of their corner from `rams` or else from the same folder.
+    return load_corners([path], rams=rams)[0]
 
-    A macro's corner must have the same voltage. Of several, the nearest in temperature and then in
-    name is taken, because vendors do not always characterize macros and cells at one temperature.
+
+def _with_macros(standard: Library, candidates: Sequence[Library]) -> Technology:
+    """A macro's corner must have the same voltage.
+
+    Of several, the nearest in temperature and then in name is taken, because vendors do not always
+    characterize macros and cells at one temperature.
     """
-    standard = read_library(path)
 
     def distance(macro: Library) -> tuple[float, float]:
         likeness = difflib.SequenceMatcher(None, macro.name, standard.name).ratio()
         return abs(macro.temperature_c - standard.temperature_c), -likeness
 
-    candidates = [macro for place in rams or [path.parent] for macro in _read_macros(place)]
     chosen: dict[str, Library] = {}
     for macro in sorted(candidates, key=distance):
-        if (names := _macro_names(macro)) and math.isclose(macro.vdd_v, standard.vdd_v, rel_tol=1e-3):
-            chosen.setdefault(names[0], macro)
+        if math.isclose(macro.vdd_v, standard.vdd_v, rel_tol=1e-3):
+            chosen.setdefault(_macro_names(macro)[0], macro)
     technology = Technology(standard, tuple(chosen[name] for name in sorted(chosen)))
     technology.check()
     return technology

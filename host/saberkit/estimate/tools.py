@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from saberkit.errors import SaberkitError
-from saberkit.toolchain import find_tool, source_root
+from saberkit.toolchain import compiler, find_tool, source_root
 
 _REMEDIES = {
     "yosys": "Yosys with read_slang: `make setup` takes it from conda-forge",
@@ -22,11 +22,12 @@ class ToolError(SaberkitError):
     """A tool of the flow is missing or failed."""
 
 
-def require(name: str) -> Path:
-    path = find_tool(name)
-    if path is None:
+def command(name: str) -> list[str]:
+    """The words that start a tool. The compiler is the virtual bench's, so `CXX` chooses it."""
+    words = compiler() if name == "c++" else [str(path) for path in [find_tool(name)] if path]
+    if not words:
         raise ToolError(f"`{name}` was not found. An estimate needs {_REMEDIES[name]}.")
-    return path
+    return words
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def run(name: str, *arguments: str | Path, folder: Path | None = None) -> str:
     """Run a tool to its end and return what it printed. Its own temporary files go in `folder`."""
     try:
         done = subprocess.run(
-            [require(name), *arguments],
+            [*command(name), *arguments],
             cwd=folder,
             env=os.environ | {"TMPDIR": str(folder)} if folder else None,
             stdin=subprocess.DEVNULL,
@@ -71,10 +72,14 @@ def version(name: str) -> str:
 def check_tools() -> None:
     """Find out before any long step whether a tool is missing."""
     for name in _REMEDIES:
-        require(name)
+        command(name)
     if "No such command" in run("yosys", "-Q", "-T", "-p", "help read_slang"):
         raise ToolError(f"{version('yosys')} is too old. An estimate needs {_REMEDIES['yosys']}.")
 
 
+def script_path(name: str) -> Path:
+    return source_root() / "chip_rtl" / "syn" / name
+
+
 def script(name: str) -> str:
-    return (source_root() / "chip_rtl" / "syn" / name).read_text(encoding="utf-8")
+    return script_path(name).read_text(encoding="utf-8")

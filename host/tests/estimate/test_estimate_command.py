@@ -8,6 +8,7 @@ import pytest
 import toy_library
 from pytest import approx
 
+from saberkit import toolchain
 from saberkit.chip import Segment, Target
 from saberkit.errors import ChipError
 from saberkit.estimate import estimate_core, kat, tools
@@ -53,6 +54,10 @@ def test_the_parts_add_up_to_the_whole(gated):
         assert sum(typical.energy_by_block_j[op].values()) / typical.dynamic_energy_j[op] == approx(1)
         seconds = gated.cycles[op] / typical.fmax_hz
         assert gated.power_w(op, typical.fmax_hz) == approx(typical.energy_j[op] / seconds)
+        glitch_j, tree_j = typical.glitch_energy_j[op], typical.clock_tree_energy_j[op]
+        assert glitch_j > 0 and tree_j > 0
+        assert typical.full_energy_j[op] / (typical.energy_j[op] + glitch_j + tree_j) == approx(1)
+        assert sum(typical.glitch_energy_by_block_j[op].values()) / glitch_j == approx(1)
         assert slow.dynamic_energy_j[op] < typical.dynamic_energy_j[op]
 
 
@@ -106,7 +111,8 @@ def test_text_says_what_it_is_and_names_the_critical_path(estimate, gated):
     path = gated.corners[0].critical_path
     for text in [
         "simulated",
-        "glitches",
+        "Energy, nJ: glitches",
+        "clock trees",
         "multiplier",
         f"{path.start} to {path.end}",
         "slow: 0.9 V",
@@ -149,6 +155,8 @@ def test_the_virtual_bench_rehearses_the_estimate(estimate, gated, cli):
         (["--variant", "kyber"], "unknown variant"),
         (["--corner", "missing.lib"], "cannot read missing.lib"),
         (["--ram", "missing.lib"], "cannot read missing.lib"),
+        (["--ram-pins", "missing.toml"], "cannot read missing.toml"),
+        (["--liberty", "*.lib.gz"], "gives no .lib or .lib.gz file"),
         (["--write-profile", "no/folder.toml"], "there is no folder"),
     ],
 )
@@ -168,6 +176,7 @@ def test_a_corner_of_another_library_is_refused_before_any_work(cli, toy, tmp_pa
 @pytest.mark.parametrize(("tool", "remedy"), [("yosys", "make setup"), ("sta", "opensta"), ("c++", "g++")])
 def test_a_missing_tool_is_named_with_its_remedy(cli, toy, monkeypatch, tool, remedy):
     monkeypatch.setattr(tools, "find_tool", lambda name: None if name == tool else name)
+    monkeypatch.setattr(toolchain, "find_tool", lambda name: None if tool == "c++" else name)
     done = cli("estimate", "--liberty", toy.standard.path)
     assert done.status == 3
     assert f"`{tool}` was not found" in done.err

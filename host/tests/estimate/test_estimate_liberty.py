@@ -54,8 +54,9 @@ def inverter_of(tmp_path, data):
         TOY.replace("Invented", "5 µm").encode("cp1252"),
         TOY.replace(";\n", "\n").encode(),
         TOY.replace("cell (INV)", '// the least\ncell("INV") /* } */\n').encode(),
+        gzip.compress(TOY.replace("\n", "\r\n").encode("utf-8-sig"), mtime=0),
     ],
-    ids=["clean", "bom-crlf", "utf-16", "cp1252", "no-semicolons", "comments"],
+    ids=["clean", "bom-crlf", "utf-16", "cp1252", "no-semicolons", "comments", "gzip"],
 )
 def test_a_file_reads_alike_however_it_was_saved(tmp_path, data):
     assert inverter_of(tmp_path, data) == approx((4, 4, 2, 3 + 5))
@@ -81,7 +82,7 @@ def test_a_table_may_have_its_load_first(tmp_path):
     [
         (b"", "no `library"),
         (b"module top; endmodule", "no `library"),
-        (gzip.compress(TOY.encode(), mtime=0), r"\.gz file must be turned into text"),
+        (gzip.compress(TOY.encode(), mtime=0)[:-100], "ended before"),
         (TOY[: TOY.index("cell (DFF)")].encode(), r"cut short inside library \(toy\)"),
         (TOY.replace("nom_voltage :", "nom_voltage =").encode(), "line 8 is not Liberty syntax"),
         (f"From the vendor:\n{TOY}".encode(), "line 1 is not Liberty syntax: 'From the vendor:'"),
