@@ -10,9 +10,9 @@ the one reply that cannot be taken for another, so it serves as a marker:
 """
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from saberkit.clock import Clock
 from saberkit.errors import BenchError
@@ -55,11 +55,12 @@ class Conversation:
         self.resource = transport.resource
         self.identity = ""
         self.pacing = CAUTIOUS_PACING
-        self.joins_queries = False  # whether `A?;*IDN?` gets one reply with both answers
+        self.joins_queries = False  # whether `A?;:B?;*IDN?` gets one reply with every answer
         self._transport = transport
         self._transcript = transcript
         self._timeout_s = timeout_s
         self._in_step = True
+        self._last_sent = ""
 
     def identify(self) -> str:
         """Learn the identity. A damaged one would never match again, so it has to come twice."""
@@ -110,6 +111,19 @@ class Conversation:
             if any(copy != value for copy in copies):
                 raise ValueError(f"its replies disagree: {', '.join(map(str, [value, *copies]))}")
             return value
+
+        return self._retry(query, attempt)
+
+    def ask_routinely(self, query: str, parse: Callable[[str], T]) -> T:
+        """As `ask`, for a query that may follow itself.
+
+        A reply that came twice would then answer the next asking too, and so on for ever. So every other
+        asking ends in `*IDN?`, and no two replies in a row look alike.
+        """
+
+        def attempt(timeout_s: float) -> T:
+            once_more = self._in_step and self._last_sent == query
+            return (self._last_copy if once_more else self._exchange)(query, parse, timeout_s)
 
         return self._retry(query, attempt)
 
@@ -187,8 +201,7 @@ class Conversation:
     def _query(self, query: str, timeout_s: float, wanted: Callable[[str], bool]) -> str:
         self._write(query, self.pacing.before_read_s)
         for _ in range(MAX_STALE_REPLIES):
-            with self._recording_failure():
-                reply = self._transport.read(timeout_s)
+            reply = self._on_wire(self._transport.read, timeout_s)
             self._record(transcript.RECEIVED, reply)
             if wanted(reply):
                 return reply
@@ -198,16 +211,15 @@ class Conversation:
         self._write(command, self.pacing.after_write_s)
 
     def _write(self, message: str, pause_s: float) -> None:
-        with self._recording_failure():
-            self._transport.write(message)
+        self._last_sent = message
+        self._on_wire(self._transport.write, message)
         self._record(transcript.SENT, message)
         if pause_s:
             self.clock.sleep(pause_s)
 
-    @contextlib.contextmanager
-    def _recording_failure(self) -> Iterator[None]:
+    def _on_wire(self, action: Callable[[Any], T], argument: object) -> T:
         try:
-            yield
+            return action(argument)
         except LinkError as error:
             self._doubt(transcript.describe_failure(error))
             raise

@@ -55,7 +55,7 @@ class Driver(Instrument):
     models: ClassVar[str]
     pacing: ClassVar[Pacing] = Pacing()
     error_query: ClassVar[str | None] = "SYST:ERR?"
-    # Whether a query may be followed by `;*IDN?`, which saves a message in every reading.
+    # Whether one message may hold several queries, as in `A?;:B?;*IDN?`, which saves many messages.
     joins_queries: ClassVar[bool] = False
 
     def __init__(self, link: ScpiLink) -> None:

@@ -54,8 +54,7 @@ class SeriesMeter(ABC):
         self.link.apply(Setting.of(self.range_header, scale_a, tolerance=scale_a * 0.01))
         self.fixed_range = chosen
         self._configured = False  # until all holds, so that a second try sets the meter up anew
-        for setting in self._kept.values():
-            self.link.confirm(setting)
+        self.link.confirm_all(list(self._kept.values()))
         self._configured = True
 
     def read_current(self) -> float:

@@ -97,8 +97,7 @@ class Output(ABC):
 
     def _confirm(self) -> None:
         self.select()
-        for setting in self._in_force.values():
-            self.link.confirm(setting)
+        self.link.confirm_all(list(self._in_force.values()))
 
     def _confirm_if_configured(self) -> None:
         if self._configured:
@@ -107,20 +106,21 @@ class Output(ABC):
     def _read_back(self, examples: Mapping[str, Setting]) -> ReadBack:
         """Read the output's switch and the named numbers. An example gives only the query."""
         self.select()
-        changes = []
-
-        def read(name: str, example: Setting, made: Setting | None) -> Value:
-            if made is None:
-                return self.link.ask_twice(example.query, example.read)
-            found = self.link.read_back(made)
-            if not made.holds(found):
-                was, now = format_value(made.value), format_value(found)
-                changes.append(f"the {self.link.label}'s {name} was set to {was}, and now reads {now}")
-            return found
-
-        values = [float(read(name, each, self._in_force.get(each.query))) for name, each in examples.items()]
-        on = self.output(True).holds(read("output", self.output(True), self._switch))
-        return ReadBack(values, on, tuple(changes))
+        examples = {**examples, "output": self.output(True)}
+        known = {name: self._in_force.get(each.query) for name, each in examples.items()}
+        made = {name: each for name, each in (known | {"output": self._switch}).items() if each}
+        found = dict(zip(made, self.link.read_back_all(list(made.values())), strict=True))
+        changes = tuple(
+            f"the {self.link.label}'s {name} was set to {format_value(setting.value)}, "
+            f"and now reads {format_value(found[name])}"
+            for name, setting in made.items()
+            if not setting.holds(found[name])
+        )
+        *values, switch = (
+            found[name] if name in made else self.link.ask_twice(each.query, each.read)
+            for name, each in examples.items()
+        )
+        return ReadBack([float(value) for value in values], self.output(True).holds(switch), changes)
 
     def _require_configured(self) -> None:
         if not self._configured:

@@ -21,6 +21,7 @@ __all__ = ["Pacing", "QueuedErrors", "ScpiLink", "Setting", "format_value"]
 MAX_QUEUED_ERRORS = 100
 # "Query interrupted" and "query unterminated" are what a retry leaves behind.
 RETRY_ERROR_CODES = (-410, -420)
+_MOST_JOINED = 8  # queries in a message, which keeps it and its reply under 256 bytes
 
 
 class QueuedErrors(BenchError):
@@ -86,14 +87,29 @@ class ScpiLink(Conversation):
         """A setting's present value. It costs one query for as long as the setting holds."""
         return self._verified(setting, self.ask(setting.query, setting.read))
 
+    def read_back_all(self, settings: Sequence[Setting]) -> list[Value]:
+        """As `read_back` for each, in few messages on a model that joins queries."""
+        if not self.joins_queries or any(";" in setting.query for setting in settings):
+            return [self.read_back(setting) for setting in settings]
+        found: list[Value] = []
+        for start in range(0, len(settings), _MOST_JOINED):
+            some = settings[start : start + _MOST_JOINED]
+            # Without its colon, a header would continue the path of the one before.
+            query = ";".join(each.query if each.query[0] in ":*" else f":{each.query}" for each in some)
+            found += self.ask_routinely(query, partial(_read_each, some))
+        return [self._verified(setting, value) for setting, value in zip(settings, found, strict=True)]
+
     def confirm(self, setting: Setting) -> None:
         """Check that an earlier setting is still in force."""
-        found = self.read_back(setting)
-        if not setting.holds(found):
-            raise self.error(
-                f"has changed since `{setting.command}`: it reads back {format_value(found)}. "
-                "Was it reset, or a knob turned?"
-            )
+        self.confirm_all([setting])
+
+    def confirm_all(self, settings: Sequence[Setting]) -> None:
+        for each, found in zip(settings, self.read_back_all(settings), strict=True):
+            if not each.holds(found):
+                raise self.error(
+                    f"has changed since `{each.command}`: it reads back {format_value(found)}. "
+                    "Was it reset, or a knob turned?"
+                )
 
     def take_errors(self) -> list[str]:
         """Empty the error queue and return its entries."""
@@ -132,3 +148,9 @@ class ScpiLink(Conversation):
             return found
         self._doubt(f"{format_value(found)} is not what `{setting.command}` set")
         return self.ask_twice(setting.query, setting.read)
+
+
+def _read_each(settings: Sequence[Setting], reply: str) -> list[Value]:
+    if len(answers := reply.split(";")) != len(settings):
+        raise ValueError(f"{reply!r} does not have {len(settings)} answers")
+    return [setting.read(answer) for setting, answer in zip(settings, answers, strict=True)]

@@ -84,8 +84,7 @@ class SmuChannel(SupplyChannel):
     def select_range(self, chosen: CurrentRange) -> None:
         self._require_configured()
         self._apply(self._range_settings(chosen))
-        for setting in self._modes:
-            self.link.confirm(setting)
+        self.link.confirm_all(self._modes)
 
     def reset_keeping(self, header: str) -> None:
         """Clear whatever filter, offset or sweep was left on, but keep one choice of the operator's."""

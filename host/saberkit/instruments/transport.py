@@ -3,7 +3,7 @@
 import contextlib
 import socket
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Protocol, Self, TypeVar
 
@@ -139,8 +139,12 @@ class _VisaSession:
         self._timeout_ms = 0
 
     def run(self, action: Callable[[], T], timeout_s: float) -> T:
-        with _as_link_error():
+        try:
             return self._worker.run(action, (1 + _GRACE) * timeout_s) if self._worker else action()
+        except Exception as error:  # back ends raise socket, RPC, USB and serial errors, and a bare Exception
+            if getattr(error, "error_code", None) == constants.StatusCode.error_timeout:
+                raise ReplyTimeout("no reply in time") from error
+            raise LinkError(" ".join(str(error).split()) or type(error).__name__) from error
 
     def open(self, timeout_s: float, **attributes: Any) -> None:
         if self.visa is None:
@@ -166,7 +170,7 @@ class _VisaSession:
 
     def _close_now(self) -> None:
         if self.visa is not None:
-            with contextlib.suppress(LinkError), _as_link_error():
+            with contextlib.suppress(Exception):
                 self.visa.close()
 
 
@@ -182,7 +186,7 @@ def find_resources(visa_library: str = "@py", *, network: bool = False) -> list[
     manager = _resource_manager(visa_library)
     found: Iterable[str] = ()
     # A missing USB library is an error to one back end, and an empty list is one to another.
-    with contextlib.suppress(LinkError), _as_link_error(), warnings.catch_warnings(action="ignore"):
+    with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
         if network:
             found = manager.list_resources()
         elif visa_library == "@py":
@@ -191,17 +195,6 @@ def find_resources(visa_library: str = "@py", *, network: bool = False) -> list[
         else:
             found = manager.list_resources("(USB|GPIB)?*INSTR")
     return sorted(name for name in found if not name.startswith("ASRL"))
-
-
-@contextlib.contextmanager
-def _as_link_error() -> Iterator[None]:
-    # Back ends raise socket, RPC, USB and serial errors, and pyvisa-py a bare Exception.
-    try:
-        yield
-    except Exception as error:
-        if getattr(error, "error_code", None) == constants.StatusCode.error_timeout:
-            raise ReplyTimeout("no reply in time") from error
-        raise LinkError(" ".join(str(error).split()) or type(error).__name__) from error
 
 
 def _send_without_delay(session: Any) -> None:

@@ -92,6 +92,8 @@ class FaultSet:
 
     def strikes(self, name: str) -> bool:
         """Count an occasion, and say whether the fault happens on it."""
+        if name not in self._armed:  # as nearly always, and every message asks about several
+            return False
         with self._lock:
             armed = self._armed.get(name)
             if armed is None or armed.strikes_left == 0:

@@ -43,6 +43,11 @@ class _Link:
         self.endpoint.connected()
         return self.endpoint.poll()
 
+    def take(self, data: bytes) -> bytes:
+        if not (reply := self.endpoint.receive(data)):  # or else the reply carries the acknowledgement
+            _acknowledge_now(self.connection)
+        return reply
+
 
 @dataclass(eq=False)
 class _Port:
@@ -210,13 +215,12 @@ class Server:
             return False
         try:
             data = link.connection.recv(_CHUNK_BYTES)
-            _acknowledge_now(link.connection)
         except BlockingIOError:
             return False
         except OSError:
             data = b""
         if data:
-            self._answer(link, lambda: link.endpoint.receive(data))
+            self._answer(link, lambda: link.take(data))
             if self._timeline.now() >= self._polled_s + _TICK_S:
                 self._poll()
         else:

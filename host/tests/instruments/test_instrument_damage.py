@@ -227,3 +227,14 @@ def test_a_meters_reading_survives_a_lost_sign(rig):
     ammeter.select_range(low_range(ammeter))
     rig.proxy.replies = damaging(0, DAMAGE["lost sign"])
     assert ammeter.read_current() == pytest.approx(1e-3, rel=0.01)
+
+
+@pytest.mark.parametrize("repeated", range(2))
+@pytest.mark.parametrize("model", ["2450", "e36312a"])
+def test_a_read_back_that_came_twice_does_not_hide_a_knob_from_the_next(rig, repeated):
+    supply = powered(rig).supply()
+    rig.proxy.replies = damaging(repeated, DAMAGE["twice"])
+    for _ in range(repeated + 1):
+        assert supply.read_settings().changes == ()
+    rig.server.call(lambda: rig.say(":SOUR:VOLT 0.9"))
+    assert supply.read_settings().voltage_v == 0.9

@@ -240,7 +240,7 @@ def test_the_hot_path_takes_one_round_trip():
         supply, _ = powered(rig)
         rig.transcript.clear()
         supply.read_settings()
-        assert len(rig.sent()) == 3
+        assert len(rig.sent()) == 1
 
 
 @pytest.mark.parametrize(

@@ -115,6 +115,7 @@ class KeysightE36300(Driver):
     driver = "keysight-e36300"
     makers = "Keysight"
     models = "E3631[123]A"
+    joins_queries = True
 
     def attach(self) -> None:
         economy = self.model == "E36311A"

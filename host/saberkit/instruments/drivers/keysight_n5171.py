@@ -28,6 +28,7 @@ class KeysightN5171(Driver):
     driver = "keysight-n5171"
     makers = "Keysight|Agilent"
     models = "N517[12]B|N518[12][AB]"
+    joins_queries = True
 
     def attach(self) -> None:
         self.clock_source = KeysightRfOutput(self.link, SPEC)

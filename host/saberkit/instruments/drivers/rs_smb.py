@@ -25,6 +25,7 @@ class RohdeSchwarzSmb(Driver):
     driver = "rs-smb"
     makers = "Rohde ?& ?Schwarz"
     models = "SM[BC]100A|SMB100B"
+    joins_queries = True
 
     def attach(self) -> None:
         self.clock_source = _Output(self.link, SPEC_SMB100B if self.model == "SMB100B" else SPEC)

@@ -1,9 +1,8 @@
 """SCPI's syntax, as an instrument reads it."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 _NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:E[+-]?\d{1,3})?)\s*([A-Z]*)", re.ASCII)
 _PREFIXES = {"": 1.0, "U": 1e-6, "M": 1e-3, "K": 1e3, "G": 1e9}
@@ -110,9 +109,14 @@ class Call:
         return None
 
 
-def calls(message: str) -> Iterator[Call]:
-    """The units of a message. After a semicolon, a header with no colon before it continues the last path."""
-    path = ":"
+def calls(message: str) -> list[Call]:
+    return [Call(header, is_query, list(arguments)) for header, is_query, arguments in _units(message)]
+
+
+@lru_cache(maxsize=4096)  # a run repeats a few messages many times
+def _units(message: str) -> list[tuple[str, bool, list[str]]]:
+    """After a semicolon, a header with no colon before it continues the last path."""
+    path, units = ":", []
     for unit in filter(str.strip, re.findall(_QUOTED_OR_LIST % ";", message)):
         header, *rest = unit.split(None, 1)
         header = header.upper()
@@ -120,4 +124,5 @@ def calls(message: str) -> Iterator[Call]:
             header = header if header.startswith(":") else path + header
             path = header[: header.rindex(":") + 1]
         arguments = [argument.strip() for argument in re.findall(_QUOTED_OR_LIST % ",", "".join(rest))]
-        yield Call(header.removesuffix("?"), header.endswith("?"), arguments)
+        units.append((header.removesuffix("?"), header.endswith("?"), arguments))
+    return units
