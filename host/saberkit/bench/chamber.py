@@ -1,5 +1,6 @@
 """The chip's temperature: set by a chamber or by a person, waited for, and brought back to rest."""
 
+import math
 from collections.abc import Callable
 
 from saberkit.attendant import Attendant, confirm, stop_if_asked
@@ -43,6 +44,7 @@ class Chamber:
         self._soaked_c: float | None = None
         self.told_c: float | None = None  # a person's word
         self._measured: tuple[float, float | None] | None = None  # when, and what
+        self._read_back_s = -math.inf
 
     @property
     def ready(self) -> bool:
@@ -105,9 +107,12 @@ class Chamber:
         self.commanded = False
 
     def read_back(self, quick: bool) -> None:
-        """Air changes slowly, so the quick form asks nothing."""
-        if quick or self.config.manual or self._soaked_c is None:
+        """Air changes slowly, so the quick form asks only every few seconds."""
+        if self.config.manual or self._soaked_c is None:
             return
+        if quick and self._clock.now() - self._read_back_s < _READING_KEEPS_S:
+            return
+        self._read_back_s = self._clock.now()
         wanted_c, self._soaked_c = self._soaked_c, None
         air_c, set_point_c = self._read_within_limits()
         if abs(set_point_c - round(wanted_c, 1)) > _SAME_SET_POINT_C:

@@ -8,7 +8,7 @@ own has no such switch: the generator drives it directly, and parking is RF off.
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import cast
 
 from saberkit.bench.clock_path import LOWEST_SINE_HZ
@@ -41,7 +41,9 @@ class CoreClock:
         clock: Clock,
         wait: Callable[[float], None],
         warn: Callable[[str], None],
+        off_on_failure: Callable[[], AbstractContextManager[None]],
     ) -> None:
+        self._off_on_failure = off_on_failure
         self._config = config
         self._devices = devices
         self._rules = rules
@@ -96,6 +98,10 @@ class CoreClock:
         """None while RF is off."""
         is_on = GENERATOR in self._rules.order.on
         return cast(GuardedGenerator, self._devices.generator).freq_hz if is_on else None
+
+    @property
+    def _generator_reaches_chip(self) -> bool:
+        return self._selected is None or self._selected[0] is ClockSource.GENERATOR
 
     @property
     def level_window_dbm(self) -> tuple[float, float] | None:
@@ -206,6 +212,9 @@ class CoreClock:
                 self._warn_if_slow(freq_hz)
                 if was_off and self._level_for(self._io_v) != self._rules.level_dbm:
                     self._set_level(self._io_v)
+                if not was_off and self._generator_reaches_chip:
+                    with self._off_on_failure():  # the new frequency would hide a knob that was turned
+                        self.read_back(quick=True)
                 generator.set_frequency(freq_hz)
                 if was_off:
                     generator.set_output(True)

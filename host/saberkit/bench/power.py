@@ -56,7 +56,7 @@ class Power(ABC):
             role: Rail(role, config, devices, clock, self.wait, self._off_on_failure)
             for role in config.supplies
         }
-        self.clk2 = CoreClock(config, devices, self._rules, clock, self.wait, self.warn)
+        self.clk2 = CoreClock(config, devices, self._rules, clock, self.wait, self.warn, self._off_on_failure)
         self._pins = Pins(devices, self.rails, self._order)
         self._rules.after_trip = self._after_trip
         self._chamber = Chamber(config.chamber_or_person, devices, clock, self.wait, attendant)

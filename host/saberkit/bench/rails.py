@@ -183,12 +183,18 @@ class Rail:
         """Change to another voltage at which the chip works."""
         self.limits.check(voltage_v)
         self._guard.check(voltage_v)
-        self._move(voltage_v)
+        self._leave_for(voltage_v, _SETTLING_TRIES)
 
     def sink_to(self, voltage_v: float) -> None:
         """For `Bench.hold_core`. It can be slow, since only leakage may bring the rail down."""
         self._guard.check(voltage_v)
-        self._move(voltage_v, _SINKING_TRIES)
+        self._leave_for(voltage_v, _SINKING_TRIES)
+
+    def _leave_for(self, voltage_v: float, tries: int) -> None:
+        """The new voltage would hide a knob that was turned, even past the limit."""
+        with self._off_on_failure():
+            self.read_back(quick=True)
+            self._move(voltage_v, tries)
 
     def zero(self) -> None:
         """Stay on at 0 V, where the ammeter shows its own offset. Nothing may be relying on the rail."""
@@ -221,9 +227,11 @@ class Rail:
                     f"{changed}. That is above {limits.prefix}max_a, so everything was switched off"
                 )
             raise Changed(changed)
-        if quick or self.config.manual or not found.on:
+        if quick or not found.on:
             return
-        self._require_near("at its supply", supply.read_voltage(), 0.0, 0.0)
+        self.ammeter.confirm_settings()
+        if not self.config.manual:
+            self._require_near("at its supply", supply.read_voltage(), 0.0, 0.0)
 
     def compare(self, socket_v: float, tolerance_v: float) -> None:
         """Hold the rail against a reading at the socket. Without remote sense, the leads take their share."""

@@ -21,7 +21,10 @@ _MAX_WAIT_S = 6.0
 
 
 class Sampler(Protocol):
-    """A driver's own current measurement. It may also have `fixed_range` and `integration_s`."""
+    """A driver's own current measurement.
+
+    It may also have `fixed_range`, `integration_s` and `confirm_settings`.
+    """
 
     @property
     def ranges(self) -> tuple[CurrentRange, ...]: ...
@@ -49,6 +52,10 @@ class RangingAmmeter:
         self._sampler.select_range(chosen)
         if (used := self._fixed_range()) and used != before:
             self._settled_at_s = self._link.clock.now() + used.settling_s
+
+    def confirm_settings(self) -> None:
+        if confirm := getattr(self._sampler, "confirm_settings", None):
+            confirm()
 
     def sample_current(self) -> float:
         used = self._fixed_range()

@@ -145,6 +145,9 @@ class _ManualAmmeter:
             self._operator.tell(f"Set the {self._operator.label} to the lowest DC range that holds {scale}")
             self._range = chosen
 
+    def confirm_settings(self) -> None:
+        """Only the person can see them."""
+
     def read_current(self) -> float:
         most_a = (self._range or self.ranges[-1]).full_scale_a
         question = f"What current does the {self._operator.label} show?"

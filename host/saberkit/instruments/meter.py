@@ -41,7 +41,7 @@ class SeriesMeter(ABC):
         """Measure direct current, one plain reading at a time. Called before the first range is set."""
 
     def keep(self, *settings: Setting) -> None:
-        """Make these settings, and check at every change of range that they still hold."""
+        """Make these settings, and check after each reading and change of range that they still hold."""
         for setting in settings:
             self.link.apply(setting)
             self._kept[setting.query] = setting
@@ -51,11 +51,15 @@ class SeriesMeter(ABC):
         if not self._configured:
             self.link.set_up(lambda: self.configure(scale_a))
             self._configured = True
-        self.link.apply(Setting.of(self.range_header, scale_a, tolerance=scale_a * 0.01))
+        self.keep(Setting.of(self.range_header, scale_a, tolerance=scale_a * 0.01))
         self.fixed_range = chosen
-        self._configured = False  # until all holds, so that a second try sets the meter up anew
+        self.confirm_settings()
+
+    def confirm_settings(self) -> None:
+        # Until all holds, so that a second try sets the meter up anew.
+        configured, self._configured = self._configured, False
         self.link.confirm_all(list(self._kept.values()))
-        self._configured = True
+        self._configured = configured
 
     def read_current(self) -> float:
         used = self.fixed_range or self.ranges[-1]

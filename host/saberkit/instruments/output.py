@@ -22,7 +22,7 @@ class Output(ABC):
         self._in_force: dict[str, Setting] = {}
         self._switch: Setting | None = None  # as it was last confirmed
         self._configured = False
-        link.output_checks.append(self._confirm_if_configured)
+        link.output_checks.append(self.confirm_settings)
 
     @abstractmethod
     def output(self, on: bool) -> Setting:
@@ -99,7 +99,8 @@ class Output(ABC):
         self.select()
         self.link.confirm_all(list(self._in_force.values()))
 
-    def _confirm_if_configured(self) -> None:
+    def confirm_settings(self) -> None:
+        """Raise `BenchError` unless every setting is still as it was made."""
         if self._configured:
             self._confirm()
 

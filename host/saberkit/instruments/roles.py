@@ -140,6 +140,9 @@ class Ammeter(Protocol):
         An SMU never overloads: it clamps just above its range, so ask its `is_limiting` as well.
         """
 
+    def confirm_settings(self) -> None:
+        """Raise `BenchError` if somebody has changed the range, or a mode that alters a reading."""
+
     def read_current(self) -> float:
         """The current, or `BenchError` if the meter cannot give it to 10 %.
 

@@ -200,3 +200,14 @@ def test_a_socket_that_has_not_followed_is_warned_of(virtual):
         bench.set_temperature(65)
         assert bench.temperature_c() == pytest.approx(25, abs=2)
     assert "not 65 °C" in person.warnings[0]
+
+
+def test_a_shmoos_quick_read_backs_notice_a_chamber_that_was_turned(virtual):
+    with virtual().open() as bench:
+        bench.set_temperature(40)
+        bench.power_up()
+        bench.read_back(quick=True)
+        bench.devices.chamber.line.send(":SOURCE:CLOOP1:SPOINT 32")  # its link is in Fahrenheit
+        bench.wait(6)
+        with pytest.raises(BenchError, match="the chamber was set to 0 °C from outside"):
+            bench.read_back(quick=True)

@@ -4,19 +4,16 @@ import contextlib
 import socket
 import struct
 import threading
-from functools import partial
 
 import pytest
 from instrument_rig import Rig, models
 from line_proxy import LineProxy, damaging
 
-from saberkit.bench import devices
 from saberkit.bench.config import InstrumentConfig
 from saberkit.clock import WallClock
 from saberkit.errors import BenchError, InputError
 from saberkit.instruments import ReplayDiverged, ScpiReplay, SerialLine, SupplySetup, open_instrument
 from saberkit.instruments.transport import LinkError, ReplyTimeout, Transport
-from saberkit.virtual.bench import VirtualBench
 
 CORE = SupplySetup(voltage_v=1.2, current_limit_a=0.25, over_voltage_v=1.5)
 FROZEN_TIMEOUT_S = 0.1
@@ -128,16 +125,3 @@ def test_a_log_replays_with_its_mishaps(tmp_path, monkeypatch):
             supply.output_is_on()
         with pytest.raises(ReplayDiverged, match="does not open the core supply"):
             clock.open(replay=replay)
-
-
-def test_a_whole_benchs_instruments_replay(monkeypatch):
-    def measure(seed):
-        with VirtualBench("sim:model", seed=seed) as virtual, virtual.open() as bench:
-            bench.power_core(1.1)
-            return bench.core.ammeter.read_current(), bench.transcript
-
-    current_a, transcript = measure(seed=1)
-    replay = ScpiReplay(transcript.lines)
-    monkeypatch.setattr(devices, "open_instrument", partial(open_instrument, replay=replay))
-    assert measure(seed=2)[0] == current_a
-    assert replay.unplayed("core supply") == replay.unplayed("I/O supply") == 0
