@@ -1,0 +1,1 @@
+"""The parts of `bench_soak.py`: a proxy, the draw of each run's troubles, and the judge."""
