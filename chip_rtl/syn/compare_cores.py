@@ -142,7 +142,7 @@ def paper_table() -> str:
             f"{point.area_mm2:g}",
             optional(point.vdd_v, 1, "g"),
             f"{point.freq_hz / 1e6:g}",
-            f"{point.latency('decaps') * 1e6:.1f}",
+            optional(point.latency("decaps"), 1e6, ".1f"),
             optional(point.power("decaps"), 1e3, ".4g"),
             optional(point.energy("decaps"), 1e9, ".0f"),
         ]
@@ -184,7 +184,7 @@ def plot(cores: Sequence[Core], path: Path) -> None:
         energy.set_xlabel("diamond: with glitches and clock trees")
         area.invert_yaxis()
         title = "SIMULATED: pre-silicon estimates on IHP SG13G2 (130 nm) at 1.2 V and 25 °C"
-        figure.suptitle(title, x=0.01, ha="left", color=style.STAMP, fontweight="bold")
+        figure.suptitle(title, x=0.01, ha="left", color=style.ESTIMATE, fontweight="bold")
         figure.savefig(path, dpi=180)
 
 

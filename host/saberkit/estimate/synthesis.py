@@ -43,8 +43,17 @@ def synthesize(
     for unit in units:
         builder.add_unit(unit, mapped[unit.logic])
     netlist = builder.finish(clock_gating)
+    _replace_delay_cells(netlist, technology)
     buffer_heavy_nets(netlist, technology.buffer())
     return netlist
+
+
+def _replace_delay_cells(netlist: Netlist, technology: Technology) -> None:
+    """ABC takes them for buffers, and likes their small inputs."""
+    for cell, buffer in technology.delay_cells():
+        if group := netlist.groups.pop(cell.name, None):
+            pins = {buffer.inputs[0]: group.on(cell.inputs[0]), buffer.outputs[0]: group.on(cell.outputs[0])}
+            netlist.add(buffer, group.places, pins)
 
 
 def _map_units(units: list[Unit], technology: Technology, progress: Progress) -> dict[str, Mapped]:

@@ -17,7 +17,7 @@ from saberkit.estimate.library import Library, read_library
 from saberkit.estimate.macros import RamPins
 
 _DEFAULT_WIRE_LOAD = re.compile(r"\bdefault_wire_load(_selection)?\s*:[^;\n]*;?")
-_SLOWEST_BUFFER = 1.5  # times the fastest, at a load of
+_MUCH_SLOWER = 1.5  # times
 _TYPICAL_FANOUT = 8  # inverters
 
 
@@ -88,22 +88,34 @@ class Technology:
         """The cell, if there is one, and its pins: the input for select low, that for select high, select."""
         return next(self._matches("a !s + b s", "abs"), None)
 
-    def buffer(self) -> Cell:
-        """The buffer for fan-out trees: the quick one nearest to twice the area of the smallest."""
+    @cached_property
+    def _buffers(self) -> list[tuple[Cell, float]]:
+        """Smallest first, each with its delay at a typical load.
+
+        Liberty does not mark delay cells, which compute the same. Only their speed gives them away.
+        """
         buffers = [cell for cell, _ in self._matches("a", "a")]
         if not buffers:
             raise self._lacks("buffer with delay tables")
         inverter = self.inverter()
         load = _TYPICAL_FANOUT * inverter.pin(inverter.inputs[0]).capacitance
+        delays = [own + slope * load for own, slope in (drive(cell, cell.outputs[0]) for cell in buffers)]
+        return list(zip(buffers, delays, strict=True))
 
-        def delay(cell: Cell) -> float:
-            own, slope = drive(cell, cell.outputs[0])
-            return own + slope * load
+    def buffer(self) -> Cell:
+        """The buffer for fan-out trees: the quick one nearest to twice the area of the smallest."""
+        limit = _MUCH_SLOWER * min(delay for _, delay in self._buffers)
+        wanted = 2 * self._buffers[0][0].area_um2
+        quick = (pair for pair in self._buffers if pair[1] <= limit)
+        return min(quick, key=lambda pair: (abs(pair[0].area_um2 - wanted), pair[1]))[0]
 
-        # Liberty does not mark delay cells, which compute the same. Only their speed gives them away.
-        limit = _SLOWEST_BUFFER * min(map(delay, buffers))
-        quick = (cell for cell in buffers if delay(cell) <= limit)
-        return min(quick, key=lambda cell: (abs(cell.area_um2 - 2 * buffers[0].area_um2), delay(cell)))
+    def delay_cells(self) -> Iterator[tuple[Cell, Cell]]:
+        """Each buffer that is much slower than one that is no larger, and the fastest of those."""
+        for cell, delay in self._buffers:
+            rivals = (pair for pair in self._buffers if pair[0].area_um2 <= cell.area_um2)
+            rival, least = min(rivals, key=lambda pair: pair[1])
+            if delay > _MUCH_SLOWER * least:
+                yield cell, rival
 
     def clock_gate(self) -> tuple[Cell, ClockGate]:
         """Libraries mark these dont_use to keep them out of logic, so the mark is ignored."""

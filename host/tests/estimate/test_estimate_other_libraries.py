@@ -9,10 +9,11 @@ import toy_library
 from pytest import approx
 
 from saberkit.errors import InputError
-from saberkit.estimate import libfiles, simulator, tools
+from saberkit.estimate import libfiles, simulator, synthesis, tools
 from saberkit.estimate.energy import EnergyModel
 from saberkit.estimate.library import read_library
 from saberkit.estimate.macros import RamPins
+from saberkit.estimate.netlist import Netlist
 from saberkit.estimate.simulator import Simulator
 from saberkit.estimate.synthesis import synthesize
 from saberkit.estimate.technology import load_corners, load_technology
@@ -129,7 +130,13 @@ def test_leakage_is_averaged_over_states_and_added_over_rails(tmp_path, rails, n
 def test_a_delay_cell_is_no_buffer_whatever_its_area(tmp_path, monkeypatch):
     monkeypatch.setitem(toy_library.LOGIC, "DLY", (12, 0.5, "A"))
     monkeypatch.setitem(toy_library.LOGIC, "BUF4", (15, 0.05, "A"))
-    assert load_technology(toy_library.write_corner(tmp_path)).buffer().name == "BUF4"
+    technology = load_technology(toy_library.write_corner(tmp_path))
+    assert technology.buffer().name == "BUF4"
+
+    netlist = Netlist({"a": [2]}, {"y": [3]}, 4)
+    netlist.add(technology.cells["DLY"], [0], {"A": [2], "Y": [3]})
+    synthesis._replace_delay_cells(netlist, technology)
+    assert {group.cell.name: group.nets.tolist() for group in netlist} == {"BUF": [[2, 3]]}
 
 
 def test_clocks_run_free_with_inverting_flip_flops_and_no_multiplexer(tmp_path, design_of):
