@@ -1,16 +1,24 @@
 """Recognizing a RAM macro. Liberty marks its buses and its clock, but not what its control pins mean."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import StringConstraints
+from pydantic import AfterValidator
 
 from saberkit import tomlfile
 from saberkit.errors import InputError
 from saberkit.estimate.cells import Ram
 from saberkit.estimate.liberty import Group
 
-_Control = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^!?[\w\[\]]+$")]
+
+def _control(text: str) -> str:
+    if not re.fullmatch(r"!?[\w\[\]]+", name := text.replace(" ", "")):
+        raise InputError(f"expected one pin's name, with ! before it if it is active low, not {text!r}")
+    return name
+
+
+_Control = Annotated[str, AfterValidator(_control)]
 
 
 class RamPins(tomlfile.Section):

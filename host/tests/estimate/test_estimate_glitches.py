@@ -1,4 +1,6 @@
-"""Glitches and clock trees, on netlists that are wired by hand from the toy library."""
+"""Glitches and clock trees, on the toy library: by hand, and against Icarus."""
+
+import subprocess
 
 import numpy as np
 import pytest
@@ -9,11 +11,25 @@ from saberkit.estimate.elaborate import HIGH, Place
 from saberkit.estimate.energy import EnergyModel
 from saberkit.estimate.netlist import Netlist
 from saberkit.estimate.simulator import Simulator
+from saberkit.estimate.synthesis import synthesize
 
 pytest_plugins = ["estimate_fixtures"]
 pytestmark = pytest.mark.usefixtures("flow_tools")
 
 CLK, EN = 2, 3
+PRODUCT = """
+module top (input logic [7:0] a, b, output logic [15:0] y);
+  assign y = a * b;
+endmodule
+"""
+IN_VERILOG = {  # the toy cells, with their own delays in ps
+    "INV": (20, "!{A}"),
+    "BUF": (50, "{A}"),
+    "NAND2": (30, "!({A} & {B})"),
+    "NOR2": (40, "!({A} | {B})"),
+    "XOR2": (80, "{A} ^ {B}"),
+    "MUX2": (90, "{S} ? {B} : {A}"),
+}
 
 
 class Circuit:
@@ -88,3 +104,37 @@ def test_a_clock_tree_fits_its_gate_s_load_and_rests_with_it(toy, flops, ranks):
     each_fj = 1 + (3 + 5)  # A, and Y at 10 fF
     assert trees.energy(toy.buffer(), 1.0, toggles) * 1e15 == approx(8 * sum(ranks) * each_fj)
     assert trees.energy(toy.buffer(), 1.0, np.zeros_like(toggles)) == 0
+
+
+def test_a_multiplier_glitches_as_it_does_in_icarus(toy, design_of, need, tmp_path):
+    netlist = synthesize(design_of(PRODUCT), toy)
+    operands = np.random.default_rng(1).integers(256, size=(200, 2)).tolist()
+    inputs = [*netlist.inputs["b"], *netlist.inputs["a"]]
+    lines = ["module bench; integer toggles = 0; reg [15:0] ab = 0; wire n0 = 0, n1 = 1;"]
+    lines += [f"wire n{net};" for net in range(2, netlist.net_count)]
+    lines += [f"assign n{net} = ab[{bit}];" for bit, net in enumerate(inputs)]
+    loads_ff, outputs = netlist.loads() * 1e15, []
+    for group in netlist:
+        own_ps, function = IN_VERILOG[group.cell.name]
+        for row in group.nets:
+            pins = {pin: f"n{net}" for pin, net in zip(group.cell.column, row, strict=True)}
+            outputs.append(row[group.cell.column["Y"]])
+            delay_ps = round(own_ps + 5 * loads_ff[outputs[-1]])
+            lines.append(f"assign #{delay_ps} {pins['Y']} = {function.format(**pins)};")
+            lines.append(f"always @({pins['Y']}) toggles = toggles + 1;")
+    steps = "".join(f"ab = {a << 8 | b}; #20000 " for a, b in operands)
+    lines.append(f'initial begin #20000 toggles = 0; {steps} $display("%0d", toggles); end endmodule')
+    (tmp_path / "bench.v").write_text("\n".join(lines))
+    subprocess.run([need("iverilog"), "-o", "bench", "bench.v"], cwd=tmp_path, check=True)
+    icarus = int(subprocess.check_output([need("vvp"), "bench"], cwd=tmp_path))
+
+    simulator = Simulator(netlist)
+    simulator.take_activity()
+    simulator.count_glitches(True)
+    for a, b in operands:
+        simulator.set(a=a, b=b)
+        assert simulator.get("y") == a * b
+    activity = simulator.take_activity()
+    settled, glitches = activity.toggles[outputs].sum(), activity.glitches[outputs].sum()
+    assert glitches > settled / 2
+    assert glitches == approx(icarus - settled, rel=0.05)

@@ -163,6 +163,7 @@ def test_a_pin_file_brings_in_another_vendor_s_macro(tmp_path, design_of):
         (foreign_macro(), PINS.replace("CSB", "CEN"), "no single-port RAM macro with the pins CEN, WEB"),
         (foreign_macro(), PINS.replace("MASK", "WMASK"), "no pin WMASK to tie high"),
         (foreign_macro(), PINS.replace("enable", "enabled"), "did you mean 'enable'"),
+        (foreign_macro(), PINS.replace("!CSB", "~CSB"), "enable: expected one pin's name, with ! before"),
         (foreign_macro(), 'enable = "!CSB"', "write: this key is required"),
         (foreign_macro().replace("rising_edge", "falling_edge"), PINS, "after a falling edge"),
     ],
