@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .PHONY: setup demo test lint lint-python lint-rtl lint-c bench clean
-.PHONY: kat rom cycles estimates firmware-emulated fuzz fab board-plots
+.PHONY: kat rom cycles estimates firmware-emulated fuzz fab carrier board-plots
 
 setup: .venv/.python-ready .venv/.verilator-tried
 
@@ -80,6 +80,11 @@ fuzz:
 
 fab:
 	PYTHONPATH=pcb $(PYTHON) -m boardtools.fab build/fab
+
+# TABLE is a bond-out, as docs/carriers.md describes.
+TABLE ?= pcb/carriers/dip28.csv
+carrier: setup
+	PYTHONPATH=pcb .venv/bin/python -m boardtools.carrier "$(TABLE)" build/fab
 
 board-plots: setup
 	PYTHONPATH=pcb .venv/bin/python -m boardtools.plots docs/images/board-simulations.png

@@ -48,6 +48,11 @@ def check_rules(schematic: Path, reports: Path) -> None:
             raise KicadError(f"{error}{details}") from None
 
 
+def quantity(value: str) -> float:
+    """A resistor's or a capacitor's value, such as 4.02k, in ohms or farads."""
+    return float(value.translate(str.maketrans({"n": "e-9", "u": "e-6", "k": "e3", "M": "e6"})))
+
+
 @dataclass(frozen=True)
 class Netlist:
     values: dict[str, str]
@@ -61,10 +66,10 @@ class Netlist:
         return set.intersection(*({part for (part, _), n in self.nets.items() if n == net} for net in nets))
 
 
-def read_netlist() -> Netlist:
+def read_netlist(schematic: Path = SCHEMATIC) -> Netlist:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "netlist.xml"
-        cli("sch", "export", "netlist", "--format", "kicadxml", "--output", path, SCHEMATIC)
+        cli("sch", "export", "netlist", "--format", "kicadxml", "--output", path, schematic)
         root = ElementTree.parse(path)
     netlist = Netlist({part.attrib["ref"]: part.findtext("value", "") for part in root.iter("comp")}, {}, {})
     for net in root.iter("net"):

@@ -1,9 +1,9 @@
-import csv
+import re
 
 import pytest
 
 from boardtools import PROJECT
-from boardtools.kicad import STOCK, cli, read_netlist
+from boardtools.kicad import STOCK, cli, quantity, read_netlist
 
 
 @pytest.fixture(scope="session")
@@ -20,19 +20,19 @@ def netlist(kicad):
     return read_netlist()
 
 
-@pytest.fixture(scope="session")
-def pins():
-    with (PROJECT / "pins.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
+@pytest.fixture
+def ngspice(need):
+    need("ngspice")
 
 
 @pytest.fixture(scope="session")
 def manual():
-    return (PROJECT.parent / "docs" / "board.md").read_text(encoding="utf-8")
+    """The board's three pages, with each paragraph on one line."""
+    pages = (PROJECT.parent / "docs" / f"{name}.md" for name in ("board", "board-circuits", "carriers"))
+    return re.sub(r"(?<=[^\n|])\n *(?=[^\n|#])", " ", "\n".join(page.read_text("utf-8") for page in pages))
 
 
 @pytest.fixture(scope="session")
 def value(netlist):
     """`value("R706")` is that part's value in ohms or farads."""
-    scales = {"n": "e-9", "u": "e-6", "k": "e3"}
-    return lambda part: float(netlist.values[part].translate(str.maketrans(scales)))
+    return lambda part: quantity(netlist.values[part])

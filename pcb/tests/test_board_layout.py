@@ -3,24 +3,12 @@
 import math
 
 import pytest
-import sexpdata
 
-from boardtools import BOARD
+from boardtools import BOARD, CARRIERS
+from boardtools.sexpr import every, first, load
 
 # The Arduino sockets, the tallest parts under the board, are this far either side of the Nucleo's middle.
 ARDUINO_OFFSET_MM = 24.13
-
-
-def load(path):
-    return sexpdata.loads(path.read_text(encoding="utf-8"), nil=None, true=None)
-
-
-def every(node, key):
-    return [child[1:] for child in node if isinstance(child, list) and str(child[0]) == key]
-
-
-def first(node, key):
-    return every(node, key)[0]
 
 
 def footprints(board):
@@ -77,19 +65,35 @@ def test_the_morpho_sockets_lie_as_in_kicads_template(board, template, shift):
 def test_connectors_and_screws_clear_the_nucleo(board, template, shift):
     corners = [complex(*first(line, "start")) + shift for line in every(template, "gr_line")]
     left, right = min(c.real for c in corners), max(c.real for c in corners)
-    bottom = max(c.imag for c in corners)
+    edges = [(first(line, "start"), first(line, "end")) for line in every(template, "gr_line")]
+
+    def bottom(x):
+        """The Nucleo is longer in the middle than at its sides."""
+        spanning = [(a, b) for a, b in edges if min(a[0], b[0]) - 3 < x - shift.real < max(a[0], b[0]) + 3]
+        return max((max(a[1], b[1]) + shift.imag for a, b in spanning), default=math.inf)
+
     for name, part in footprints(board).items():
         for _, place in holes(part):
-            beyond = max(left - place.real, place.real - right, place.imag - bottom)
-            if name in ("J503", "U501"):
+            beyond = max(left - place.real, place.real - right, place.imag - bottom(place.real))
+            if name in ("J503", "J504"):
                 assert abs(place.real - (left + right) / 2) < ARDUINO_OFFSET_MM - 2.54, name
             elif name not in ("J201", "J202"):
                 assert beyond > 3, name
 
 
-def test_the_clock_line_is_50_ohms_on_one_layer_and_ends_at_the_socket(board, manual):
-    (net,) = (number for number, name in every(board, "net") if name.endswith("/clk2_line"))
-    tracks = [track for track in every(board, "segment") if first(track, "net") == [net]]
+@pytest.mark.parametrize("name", ["dip28", "ulx3s"])
+def test_a_carriers_connectors_lie_over_the_boards_and_are_of_the_other_gender(board, name):
+    carrier = footprints(load(CARRIERS / name / f"{name}.kicad_pcb"))
+    for reference in ("J503", "J504"):
+        above, below = carrier[reference], footprints(board)[reference]
+        assert dict(holes(above)) == pytest.approx(dict(holes(below)), abs=0.01)
+        assert (first(above, "layer"), first(below, "layer")) == (["B.Cu"], ["F.Cu"])
+        assert ("PinSocket" in above[0]) != ("PinSocket" in below[0])
+
+
+def test_the_clock_line_is_50_ohms_on_one_layer_and_ends_at_the_carrier(board, manual):
+    nets = [number for number, name in every(board, "net") if name.endswith(("/clk2_sma", "/clk2_line"))]
+    tracks = [track for track in every(board, "segment") if first(track, "net")[0] in nets]
     ((layer, width),) = {(first(track, "layer")[0], first(track, "width")[0]) for track in tracks}
     assert layer == "F.Cu"
     stack = {entry[0]: entry for entry in every(first(first(board, "setup"), "stackup"), "layer")}
@@ -97,7 +101,7 @@ def test_the_clock_line_is_50_ohms_on_one_layer_and_ends_at_the_socket(board, ma
     ohms = microstrip_ohms(width, height, first(stack["F.Cu"], "thickness")[0], permittivity)
     assert ohms == pytest.approx(50, rel=0.05)
     assert f"{ohms:.0f} Ω bare" in manual
-    pin = dict(holes(footprints(board)["U501"]))["7"]
+    pin = dict(holes(footprints(board)["J504"]))["8"]
     for part in ("R601", "R602", "R603", "R604", "U601"):
         assert abs(complex(*first(footprints(board)[part], "at")[:2]) - pin) < 8, part
 
@@ -108,4 +112,5 @@ def test_the_silkscreen_names_every_connector_and_jumper(board):
             reference = first(part, "property")
             assert first(reference, "layer")[0].endswith(".SilkS") and not every(reference, "hide"), name
     words = {text[0] for text in every(board, "gr_text") if first(text, "layer") == ["F.SilkS"]}
-    assert {"CORE", "I/O", "CLK2", "METER", "CORE SENSE", "I/O SENSE", "LOGIC", "CN7", "CN10", "1"} <= words
+    assert {"CORE", "I/O", "CLK2", "METER", "CORE SENSE", "I/O SENSE", "CN7", "CN10", "1"} <= words
+    assert {"SIGNALS", "CARRIER", "SHUNT", "TRACE", "TRIG"} <= words

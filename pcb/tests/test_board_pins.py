@@ -5,21 +5,21 @@ import re
 import pytest
 
 from boardtools import PROJECT
+from boardtools.pins import PINS, connector_nets
 
 ROOT = PROJECT.parent
-SOCKET = "U501"
 MORPHO = {"CN7": "J201", "CN10": "J202"}
 DIRECTION_PINS = {"B": "DIR", "1B": "1DIR", "2B": "2DIR"}
 
 
 @pytest.fixture
-def chip_pins(pins):
-    return [pin for pin in pins if pin["direction"] in ("in", "out")]
+def chip_pins():
+    return [pin for pin in PINS if pin["direction"] in ("in", "out")]
 
 
 @pytest.fixture
-def mcu_pins(pins):
-    return [pin for pin in pins if pin["mcu_pin"]]
+def mcu_pins():
+    return [pin for pin in PINS if pin["mcu_pin"]]
 
 
 def named_pins(netlist, part):
@@ -40,12 +40,10 @@ def translated(netlist, mcu_net):
     return nets[channel], {"+3V3": True, "GND": False}[nets[DIRECTION_PINS[channel[:-1]]]]
 
 
-def test_the_table_uses_each_socket_pin_once_with_grounds_beside_clk2(pins, chip_pins):
-    used = [(int(number), pin["signal"]) for pin in pins for number in pin["dip_pin"].split()]
-    assert sorted(number for number, _ in used) == list(range(1, 29))
-    assert len(chip_pins) == 16
-    (clock,) = (number for number, signal in used if signal == "clk2")
-    assert {(clock - 1, "gnd"), (clock + 1, "gnd")} <= set(used)
+def test_the_connectors_have_the_tables_nets_with_grounds_beside_clk2(netlist):
+    wired = {pin: net for pin, net in netlist.nets.items() if pin[0] in ("J503", "J504")}
+    assert wired == connector_nets() | {("J503", "15"): "clk2_slow"}
+    assert [wired["J504", number] for number in "789"] == ["GND", "clk2", "GND"]
 
 
 def test_the_rtl_has_these_ports(chip_pins):
@@ -62,12 +60,12 @@ def test_the_firmware_has_these_pins(mcu_pins):
     assert found == {pin["signal"]: pin["mcu_pin"] for pin in mcu_pins}
 
 
-def test_the_manual_has_this_table(pins, manual):
+def test_the_manual_has_this_table(manual):
     section = manual.split("## Pins")[1].split("\n#")[0]
     rows = [
         [cell.strip(" `") for cell in row.split("|")] for row in re.findall(r"^\|( `.*)\|$", section, re.M)
     ]
-    assert rows == [list(pin.values()) for pin in pins]
+    assert rows == [list(pin.values()) for pin in PINS]
 
 
 def test_the_morpho_numbers_agree_with_kicads_nucleo_symbol(kicad, netlist, mcu_pins):
@@ -87,7 +85,7 @@ def test_the_schematic_takes_each_signal_from_its_morpho_pin(netlist, mcu_pins):
         assert netlist.nets[MORPHO[connector], number] == "mcu_" + pin["signal"]
 
 
-def test_each_signal_reaches_its_socket_pin_through_a_translator_and_a_damper(netlist, chip_pins):
+def test_each_signal_reaches_the_carrier_through_a_translator_and_a_damper(netlist, chip_pins):
     switch = named_pins(netlist, "U601")
     for pin in chip_pins:
         net, towards_chip = translated(netlist, "mcu_" + pin["signal"])
@@ -95,19 +93,43 @@ def test_each_signal_reaches_its_socket_pin_through_a_translator_and_a_damper(ne
         if pin["signal"] == "clk2":
             assert switch["A1"] in through_dampers(netlist, net)
             net = switch["COM1"]
-        assert netlist.nets[SOCKET, pin["dip_pin"]] in through_dampers(netlist, net) - {net}
-        assert netlist.pin_names[SOCKET, pin["dip_pin"]] == pin["signal"]
+        assert netlist.nets[*pin["carrier_pin"].split("-")] in through_dampers(netlist, net) - {net}
 
 
-def test_the_supplies_reach_their_socket_pins(netlist, pins):
-    for pin in pins:
-        if pin["direction"] == "supply":
-            assert {netlist.nets[SOCKET, n] for n in pin["dip_pin"].split()} == {pin["signal"].upper()}
+def beyond(netlist, net, value):
+    """The net at the far end of the one part with this value."""
+    (part,) = (part for part in netlist.parts_on(net) if netlist.values[part] == value)
+    (far,) = {netlist.nets[part, pin] for pin in "12"} - {net}
+    return far
+
+
+@pytest.mark.parametrize(("pin", "tap"), [("vcore_sense", "core_kelvin_p"), ("vio_sense", "io_kelvin_p")])
+def test_each_rail_reaches_the_adc_through_a_follower_that_cannot_overdrive_it(netlist, pin, tap):
+    plus, output = beyond(netlist, tap, "10k"), beyond(netlist, "mcu_" + pin, "1k")
+    (amplifier,) = netlist.parts_on(plus, output)
+    assert named_pins(netlist, amplifier) == {"+": plus, "-": output, "": output, "V+": "+3V3", "V-": "GND"}
+
+
+def test_the_sensor_the_strap_and_the_trigger_are_wired(netlist):
+    assert beyond(netlist, "mcu_temperature", "1k") == "temperature"
+    assert beyond(netlist, "temperature", "100k") == "GND"
+    assert beyond(netlist, "mcu_revision", "1k") == "+3V0"
+    driven = beyond(netlist, netlist.nets["J902", "1"], "33")
+    assert [netlist.nets["U901", pin] for pin in "124"] == ["+3V3", "mcu_trigger", driven]
+
+
+def test_the_clock_switchs_second_channel_biases_the_sine_at_half_the_io_rail(netlist, value):
+    switch = named_pins(netlist, "U601")
+    assert (switch["B2"], beyond(netlist, switch["A2"], "10k")) == ("VIO", "+3V0")
+    assert netlist.parts_on(switch["COM2"], switch["B1"]) == {"R603", "U601"}
+    assert netlist.parts_on(switch["B1"], "GND") == {"R604", "U601"}
+    assert value("R603") == value("R604")
 
 
 def test_pulls_give_each_signal_its_default(netlist, mcu_pins):
-    for pin in mcu_pins:
-        net = {"clk2": "clk2_slow", "io_enable": "mcu_io_enable"}.get(pin["signal"], pin["signal"])
+    on_the_mcus_side = {name: "mcu_" + name for name in ("io_enable", "trip_arm", "trigger")}
+    for pin in (pin for pin in mcu_pins if pin["default"]):
+        net = {"clk2": "clk2_slow", **on_the_mcus_side}.get(pin["signal"], pin["signal"])
         pulled = {
             level
             for level, rail in (("low", "GND"), ("high", "VIO"))

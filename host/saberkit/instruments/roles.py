@@ -46,7 +46,7 @@ class CurrentRange:
     rated_load_f: float = math.inf
 
 
-BOARD_DECOUPLING_F = 11.4e-6  # on the core rail
+BOARD_DECOUPLING_F = 21.6e-6  # on the core rail of revision B with its carrier, which is more than A has
 
 
 def range_holding(ranges: Sequence[CurrentRange], current_a: float) -> CurrentRange:

@@ -43,12 +43,12 @@ def test_every_range_is_within_its_claims_once_it_has_settled(rig):
 def test_a_reading_waits_for_its_range_or_is_refused(rig):
     rig.load.ohm = 1.2 / 5e-9
     ammeter = ammeter_on(rig)
-    ten_nanoamperes, hundred_nanoamperes = ammeter.ranges[:2]
-    ammeter.select_range(hundred_nanoamperes)
-    assert float(rig.server.call(lambda: rig.say(":READ?"))) < 1e-9
-    assert ammeter.sample_current() == pytest.approx(5e-9, rel=0.03)
+    ten_nanoamperes, _, one_microampere = ammeter.ranges[:3]
+    ammeter.select_range(one_microampere)
+    assert float(rig.server.call(lambda: rig.say(":READ?"))) < 2.5e-9
+    assert ammeter.sample_current() == pytest.approx(5e-9, rel=0.1)
     ammeter.select_range(ten_nanoamperes)
-    with pytest.raises(BenchError, match="needs another 56 s to settle"):
+    with pytest.raises(BenchError, match="needs another 106 s to settle"):
         ammeter.sample_current()
 
 

@@ -67,7 +67,7 @@ class _Channel(SmuChannel):
             self._warned = True
             self.link.warn(
                 "is a 2400 or a relative, rated for a load of 20 nF and with no high-capacitance mode. "
-                "The test board's core rail has 11.4 µF: check with an oscilloscope and an empty socket "
+                "The test board's core rail has 21.6 µF: check with an oscilloscope and an empty socket "
                 "that it does not ring"
             )
         self.reset_keeping(":ROUT:TERM")
