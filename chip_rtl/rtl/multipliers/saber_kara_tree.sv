@@ -21,7 +21,7 @@ module saber_kara_tree
   // The trees of these sizes hold the pipeline's registers. Nearer the root they are fewer, but the
   // logic between them is deeper, and so slower and richer in glitches. The secret is held later
   // than the public operand because it must be recoded before the multipliers can start.
-  localparam int PublicHeldAt = 8;
+  localparam int PublicHeldAt = 4;
   localparam int SecretHeldAt = 2;
   localparam int ProductHeldAt = 2;
 
