@@ -61,12 +61,12 @@ def _settings(rows: list[Row]) -> tuple[str, set[str]]:
     """The socket and the unused signals. Any other row above the headings is a title."""
     sockets, unused = [], set()
     for line, cells in rows:
-        key, *values = " ".join(cells).split()
-        if key == "socket" and key in cells:
-            sockets.append(_choice(" ".join(values), SOCKETS, "socket", line))
-        elif key == "unused" and key in cells:
+        values = [cell for cell in cells if cell not in ("", "socket", "unused")]
+        if "socket" in cells:
+            sockets.append(_choice(next(iter(values), ""), SOCKETS, "socket", line))
+        elif "unused" in cells:
             optional = [name for name in SIGNALS + SUPPLIES if name not in ESSENTIAL]
-            unused |= {_choice(name, optional, "optional signal", line) for name in values}
+            unused |= {_choice(name, optional, "optional signal", line) for name in " ".join(values).split()}
     if len(sockets) != 1:
         raise InputError(
             "one row above the headings must name the socket, as in socket,zif28. "

@@ -82,12 +82,10 @@ def test_every_socket_has_a_footprint_with_its_number_of_pins(kicad, manual):
         (DIP28.replace(",", "\t"), "utf-16"),
         (DIP28.upper().replace(",", " ; "), "utf-8"),
         (
-            "Socket wiring, Müller's lab\n,,\n"
-            + DIP28.replace("\n", ",a note\n").replace("zif28,a note", "zif28,")
-            + ",,\n",
+            "Socket wiring, Müller's lab\n,,\n" + DIP28.replace("\n", ",a note\n") + ",,\n",
             "cp1252",
         ),
-        (re.sub(r"(?m)^(\d+|pin),(\w+)$", r'"\2","\1"', DIP28), "utf-8"),
+        (re.sub(r"(?m)^(\w+),(\w+)$", r'"\2","\1"', DIP28), "utf-8"),
     ],
     ids=["windows", "tabs", "capitals", "title-and-notes", "quoted-and-swapped"],
 )
