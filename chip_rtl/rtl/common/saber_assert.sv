@@ -15,7 +15,10 @@ module saber_assert (
 
   always @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) was_reset_q <= 1'b1;
-    else if (was_reset_q) assert (holds_i);
+    else begin
+      was_reset_q <= was_reset_q;  // without this Yosys makes no flip-flop, and the assertion never runs
+      if (was_reset_q) assert (holds_i);
+    end
   end
 `endif
 
