@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .PHONY: setup demo test lint lint-python lint-rtl lint-c bench clean
-.PHONY: kat rom cycles estimates firmware-emulated fuzz fab carrier board-plots
+.PHONY: kat rom cycles estimates signoff fpga fpga-kat firmware-emulated fuzz fab carrier board-plots
 
 setup: .venv/.python-ready .venv/.verilator-tried
 
@@ -28,7 +28,7 @@ lint-python: setup
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
-	.venv/bin/mypy benchmarks chip_rtl/syn
+	.venv/bin/mypy benchmarks chip_rtl/syn chip_rtl/fpga
 	.venv/bin/lint-imports
 
 lint-rtl: setup
@@ -63,6 +63,22 @@ cycles: setup
 LIBERTY ?= ../shared/liberty
 estimates: setup
 	.venv/bin/python chip_rtl/syn/compare_cores.py $(LIBERTY) $(RAM)
+
+CORE ?= toomcook
+signoff: setup
+	.venv/bin/python chip_rtl/syn/signoff.py $(CORE) $(addprefix $(LIBERTY)/sg13g2_stdcell_, \
+		typ_1p20V_25C.lib slow_1p08V_125C.lib fast_1p32V_m40C.lib)
+
+# The FPGA. UNTIL=placement stops at an estimate of the speed.
+DEVICE ?= 85F
+UNTIL ?= bitstream
+fpga: setup
+	.venv/bin/python chip_rtl/fpga/build_fpga.py $(CORE) --device $(DEVICE) --until $(UNTIL) --out build/fpga/$(CORE)
+
+VECTORS ?= 2
+fpga-kat: setup
+	.venv/bin/python chip_rtl/fpga/build_fpga.py $(CORE) --until netlist --out build/fpga/$(CORE)
+	.venv/bin/saberkit kat --bench sim:rtl --rtl build/fpga/$(CORE)/rtl.toml --core $(CORE) --count $(VECTORS)
 
 # The firmware
 
