@@ -29,6 +29,7 @@ def conditions(run: Run) -> dict[str, str]:
         # Rows that disagree with their plan are not pooled with rows that have no such doubt on them.
         "planned": None if stated in (None, temperature_c) else f"planned for {celsius(stated or 0)}",
         "core": chip.core,
+        "gates": "gates open" if chip.open_gates else None,
         "variant": planned or chip.variant,
         "name": chip.name,
         "profile": chip.profile,

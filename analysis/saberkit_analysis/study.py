@@ -65,11 +65,15 @@ def _folders(group: Group, groups: list[Group]) -> str:
 def _label(groups: list[Group]) -> None:
     """Name groups by the conditions that differ or, where those do not tell them apart, by their folders."""
     differing = [key for key in groups[0].conditions if len({g.conditions[key] for g in groups} - {""}) > 1]
+    gates = len({group.chip.open_gates for group in groups}) > 1
     if {"core", "name"} & set(differing) and "silicon" in differing:
         differing.remove("silicon")  # each design has its own silicon profile
     if "name" in differing and "profile" in differing:
         differing.remove("profile")
     labels = [", ".join(filter(None, (group.conditions[key] for key in differing))) for group in groups]
+    if gates:
+        states = [group.conditions["gates"] or "gated" for group in groups]
+        labels = [", ".join(filter(None, parts)) for parts in zip(labels, states, strict=True)]
     folders = [_folders(group, groups) for group in groups]
     mixed = len({group.basis for group in groups}) > 1
     for group, label, folder in zip(groups, labels, folders, strict=True):
@@ -147,11 +151,12 @@ class Study:
 
     @property
     def comparable_groups(self) -> list[Group]:
-        """Those to set beside a paper's chip: no FPGA, and each run at the temperature nearest a room's."""
+        """Those to set beside a paper's chip: no FPGA or open gates, and each run nearest to 25 °C."""
         nearest: dict[tuple[str, ...], Group] = {}
         for group in sorted(self.groups, key=lambda group: group.degrees_from(ROOM_C)):
             nearest.setdefault(tuple(group.runs), group)
-        return [group for group in self.groups if group in nearest.values() and group.basis is not Basis.FPGA]
+        as_built = [g for g in self.groups if g.basis is not Basis.FPGA and not g.chip.open_gates]
+        return [group for group in as_built if group in nearest.values()]
 
     def reference(self, groups: Sequence[Group]) -> Paper | None:
         """The paper to draw on a figure of these groups: the first of the list."""

@@ -73,6 +73,7 @@ class ChipRecord(_Part):
     operations: dict[str, str] = Field(default_factory=dict)
     nominal_v: float | None = None
     papers: tuple[str, ...] = ()
+    open_gates: bool = False  # its clock gates were forced open
     estimated_cycles: tuple[str, ...] = ()  # operations whose cycle count is a model's guess
 
 

@@ -10,7 +10,7 @@
 
 #include "fake_port.h"
 
-enum { COMMANDS = SK_COMMAND_CLEAR_TRIPS + 1, STATUSES = SK_STATUS_TRIPPED + 1 };
+enum { COMMANDS = SK_COMMAND_OPEN_GATES + 1, STATUSES = SK_STATUS_TRIPPED + 1 };
 
 // The widths of each command's fields. Those after a star are repeated.
 static const char* const FIELDS[COMMANDS] = {
@@ -19,7 +19,8 @@ static const char* const FIELDS[COMMANDS] = {
     [SK_COMMAND_READ] = "21",         [SK_COMMAND_FILL] = "228",     [SK_COMMAND_RUN] = "14",
     [SK_COMMAND_COUNT_CYCLES] = "14", [SK_COMMAND_LOOP_START] = "1", [SK_COMMAND_LOOP_STOP] = "4",
     [SK_COMMAND_UPLOAD] = "2*224",    [SK_COMMAND_LOAD] = "2",       [SK_COMMAND_CHECK] = "2",
-    [SK_COMMAND_POINT] = "214",       [SK_COMMAND_DRIVE] = "1*21",
+    [SK_COMMAND_POINT] = "214",       [SK_COMMAND_OPEN_GATES] = "1",
+    [SK_COMMAND_DRIVE] = "1*21",
 };
 
 static sk_port port;

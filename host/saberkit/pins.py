@@ -61,6 +61,10 @@ SHIFT_OUT = LAD1 | LAD2
 # The read sequence: some edges that give nothing yet, one for each bit, and one that restarts it.
 READ_LEAD_EDGES = 3
 READ_EDGES = READ_LEAD_EDGES + DATA_BITS + 1
+# The last 32 bits shifted in as data, which open every clock gate of our chip until its next reset.
+OPEN_GATES_KEY = int.from_bytes(b"OPEN", "little")
+KEY_BITS = 32
+
 # A read latches its address on one edge, and needs a clk2 edge after each of two more.
 _LATCH_EDGES = 3
 # Which of `read_rows` give the word's bits on dout.
@@ -82,6 +86,10 @@ def address_rows(address: int) -> list[int]:
 
 def data_rows(word: int) -> list[int]:
     return [SHIFT_DATA | DIN * (word >> bit & 1) for bit in range(DATA_BITS)]
+
+
+def open_gates_rows() -> list[int]:
+    return [*data_rows(OPEN_GATES_KEY)[:KEY_BITS], DIN]
 
 
 def write_rows(address: int, word: int, meanwhile: Iterable[int] = ()) -> list[int]:

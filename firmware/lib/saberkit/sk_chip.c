@@ -1,7 +1,7 @@
 #include "sk_chip.h"
 
 enum {
-  // A read needs two clk2 edges and a write one. The rest is margin for edges that come too close to count.
+  // A read or a write needs three clk2 edges. The fourth is margin for one that comes too close to count.
   SETTLE_PERIODS = 4,
   CLK2_SWITCH_US = 10,
   STUCK_SAMPLES = 4,
@@ -99,6 +99,15 @@ static void shift_in(sk_chip* chip, uint16_t mode, uint64_t value, int bits, boo
   }
 }
 
+// Leaves the reset, which has closed the chip's clock gates, and holds these pins.
+static void wake(sk_chip* chip, uint16_t pins) {
+  if (chip->open_gates) {
+    shift_in(chip, SK_SHIFT_DATA, SK_OPEN_GATES_KEY, SK_KEY_BITS, false);
+    cycle(chip, SK_PIN_DIN, chip->half_ticks);
+  }
+  settle(chip, pins);
+}
+
 static void shift_word_in(sk_chip* chip, size_t address, uint64_t word, bool store_previous) {
   shift_in(chip, SK_SHIFT_DATA, word, SK_DATA_BITS, store_previous);
   shift_in(chip, SK_SHIFT_ADDRESS, address, SK_ADDRESS_BITS, false);
@@ -111,7 +120,7 @@ static void finish_writing(sk_chip* chip) {
 }
 
 void sk_chip_write(sk_chip* chip, uint16_t address, const uint64_t* words, size_t count) {
-  settle(chip, 0);
+  wake(chip, 0);
   for (size_t i = 0; i < count; i++) {
     shift_word_in(chip, address + i, words[i], i > 0);
   }
@@ -119,7 +128,7 @@ void sk_chip_write(sk_chip* chip, uint16_t address, const uint64_t* words, size_
 }
 
 void sk_chip_write_down(sk_chip* chip, uint16_t address, const uint64_t* words, size_t count) {
-  settle(chip, 0);
+  wake(chip, 0);
   for (size_t i = count; i-- > 0;) {
     shift_word_in(chip, address + i, words[i], i < count - 1);
   }
@@ -127,7 +136,7 @@ void sk_chip_write_down(sk_chip* chip, uint16_t address, const uint64_t* words, 
 }
 
 void sk_chip_fill(sk_chip* chip, uint16_t address, uint64_t word, size_t count) {
-  settle(chip, 0);
+  wake(chip, 0);
   shift_word_in(chip, address, word, false);
   for (size_t i = 1; i < count; i++) {
     shift_in(chip, SK_SHIFT_ADDRESS, address + i, SK_ADDRESS_BITS, true);
@@ -150,7 +159,7 @@ static uint64_t read_word(sk_chip* chip, size_t address) {
 }
 
 void sk_chip_read(sk_chip* chip, uint16_t address, uint64_t* words, size_t count) {
-  settle(chip, 0);
+  wake(chip, 0);
   cycle(chip, 0, chip->half_ticks);  // Clears the chip's bit counter, wherever raw vectors left it.
   for (size_t i = 0; i < count; i++) {
     words[i] = read_word(chip, address + i);
@@ -169,13 +178,13 @@ static sk_run finish_run(sk_chip* chip, uint16_t pins, uint32_t timeout_us) {
 }
 
 sk_run sk_chip_run(sk_chip* chip, uint8_t opcode, uint32_t timeout_us) {
-  settle(chip, opcode_pins(opcode));
+  wake(chip, opcode_pins(opcode));
   sk_port_trigger(chip->port, true);
   return finish_run(chip, opcode_pins(opcode) | SK_PIN_START, timeout_us);
 }
 
 bool sk_chip_loop_start(sk_chip* chip, uint8_t opcode) {
-  settle(chip, opcode_pins(opcode));
+  wake(chip, opcode_pins(opcode));
   const bool done_was_low = !done_is_high(chip);
   settle(chip, opcode_pins(opcode) | SK_PIN_CONT);
   chip->loop_pins = opcode_pins(opcode) | SK_PIN_CONT | SK_PIN_START;
@@ -218,6 +227,10 @@ uint8_t sk_chip_apply(sk_chip* chip, uint16_t pins, uint8_t clk2_steps) {
 }
 
 uint32_t sk_chip_count_cycles(sk_chip* chip, uint8_t opcode, uint32_t limit) {
+  if (chip->open_gates) {
+    sk_chip_apply(chip, 0, 0);  // Parks clk2, which takes a reset, before the key and not after it.
+    wake(chip, 0);
+  }
   sk_chip_apply(chip, opcode_pins(opcode), SETTLE_PERIODS);
   // A done that is high before the first edge did not come from the operation.
   bool done = sk_chip_apply(chip, opcode_pins(opcode) | SK_PIN_START, 0) & SK_SENSE_DONE;

@@ -15,6 +15,7 @@ typedef struct {
   uint32_t clk2_ticks;  // A period, rounded up.
   sk_clock_source clk2_source;
   bool enabled;
+  bool open_gates;     // Every sequence but the raw vectors begins with the key.
   bool stepping;       // clk2 is parked for the time being, to be stepped.
   uint16_t loop_pins;  // Zero unless the chip loops.
 } sk_chip;

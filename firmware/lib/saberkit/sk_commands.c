@@ -304,6 +304,11 @@ static bool clear_trips(sk_tester* tester, sk_call* call) {
   return true;
 }
 
+static bool open_gates(sk_tester* tester, sk_call* call) {
+  tester->chip.open_gates = take8(call);
+  return true;
+}
+
 // What a command needs of the tester's state.
 enum {
   GREETED = 1 << 0,  // And no lapse since.
@@ -349,6 +354,7 @@ static const command_entry COMMANDS[] = {
     [SK_COMMAND_DRIVE] = {drive, 1, VECTOR_BYTES, STEPPED | RAW},
     [SK_COMMAND_MONITOR] = {monitor, 0, 0, GREETED | RAW},
     [SK_COMMAND_CLEAR_TRIPS] = {clear_trips, 0, 0, IDLE},
+    [SK_COMMAND_OPEN_GATES] = {open_gates, 1, 0, IDLE},
 };
 
 static sk_status check_state(const sk_tester* tester, uint8_t needs) {

@@ -43,6 +43,10 @@ enum {
   // The read sequence: some edges that give nothing yet, one for each bit, and one that restarts it.
   SK_READ_LEAD_EDGES = 3,
   SK_READ_EDGES = SK_READ_LEAD_EDGES + SK_DATA_BITS + 1,
+
+  // The last 32 bits shifted in as data, which open every clock gate of our chip until its next reset.
+  SK_OPEN_GATES_KEY = 0x4e45504f,
+  SK_KEY_BITS = 32,
 };
 
 #endif

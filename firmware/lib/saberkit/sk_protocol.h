@@ -61,6 +61,7 @@ typedef enum {
   SK_COMMAND_DRIVE = 21,
   SK_COMMAND_MONITOR = 22,
   SK_COMMAND_CLEAR_TRIPS = 23,
+  SK_COMMAND_OPEN_GATES = 24,
 } sk_command;
 
 typedef enum {

@@ -20,6 +20,8 @@ from saberkit.bench.transcript import Transcript
 from saberkit.clock import Clock, WallClock
 from saberkit.errors import BenchError, InputError, SaberkitError
 from saberkit.profiles import Chip, load_chip
+from saberkit.profiles.identity import Identity, read_identity
+from saberkit.profiles.saber import OurChip
 from saberkit.tester import Tester
 from saberkit.tester.protocol import MAX_LINK_TIMEOUT_MS
 from saberkit_base.record import Basis
@@ -40,6 +42,7 @@ class Bench(Lifetime):
     ) -> None:
         self._attendant: Attendant = attendant or ConsoleAttendant()
         self._control = None
+        self.identity: Identity | None = None  # of the chip in the socket, once `identify` has read it
         self._outlives_process = clock is None  # a bench that comes with a clock is in this process
         if config.virtual and clock is None:
             self._control = ControlChannel(config.virtual.control_port, self._attendant)
@@ -68,7 +71,9 @@ class Bench(Lifetime):
         super()._connect(stack, session, switch_off)
 
     def _prepare(self) -> None:
-        self._socket_is_vouched = False
+        self._socket_is_vouched, self.identity = False, None
+        if self.config.chip.open_gates and not isinstance(self.chip, OurChip):
+            raise InputError("only the chip of the profile saberkit can open its clock gates")
         # Simulated time stands still while the program thinks, and a ping would move it.
         self._needs_pings = not self.devices.has_own_link and (
             type(self.clock) is WallClock or self._link_basis is not Basis.SIMULATED
@@ -84,6 +89,8 @@ class Bench(Lifetime):
         if not self.devices.has_own_link:
             self.tester.set_clk1(self.config.tester.clk1_hz)
             self.tester.set_link_timeout(self._link_timeout_s)
+            if self.config.chip.open_gates:
+                self.tester.open_gates(True)
 
     def _require_powered_board(self) -> None:
         """With no supplies of its own, the bench needs the board's or a person's word that there is power."""
@@ -132,7 +139,20 @@ class Bench(Lifetime):
     def _link_basis(self) -> Basis:
         if self.devices.has_own_link:
             return Basis(self.link.basis)
-        return Basis.SIMULATED if self.tester.greeting.simulated else Basis.SILICON
+        if self.tester.greeting.simulated:
+            return Basis.SIMULATED
+        return Basis.FPGA if self.identity and self.identity.fpga else Basis.SILICON
+
+    def identify(self) -> None:
+        """Ask the powered and clocked chip what it is, once. Until then an FPGA passes for silicon."""
+        if self.identity or not isinstance(self.chip, OurChip):
+            return
+        found, wanted = read_identity(self.tester), self.config.chip
+        if wanted.open_gates and not (found and found.gates_open) and self.chip.answers(self.tester):
+            raise InputError("this chip does not confirm that its clock gates open; leave out open_gates")
+        if found and found.design != wanted.core:
+            self.warn(f"the chip says that its core is {found.design}, not {wanted.core}; give --core")
+        self.identity = found
 
     @property
     def basis(self) -> Basis:
@@ -154,7 +174,7 @@ class Bench(Lifetime):
         if self._socket != (chip,):
             self.power_down()
             self._chamber.prepare_to_open()
-            self._socket, self._socket_is_vouched = (), False
+            self._socket, self._socket_is_vouched, self.identity = (), False, None
             self._attendant.swap_chip(chip)
             self._socket = (chip,)
 

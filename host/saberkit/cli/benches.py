@@ -13,6 +13,7 @@ from saberkit.cli.options import (
     BenchOption,
     CoreOption,
     FaultOption,
+    OpenGatesOption,
     ProfileOption,
     RtlOption,
     SeedOption,
@@ -42,6 +43,7 @@ class BenchChoice:
     seed: SeedOption = None
     fault: FaultOption = None
     rtl: RtlOption = None
+    open_gates: OpenGatesOption = False
 
     @property
     def is_virtual(self) -> bool:
@@ -57,6 +59,7 @@ class BenchChoice:
             "seed": self.seed,
             "faults": self.fault,
             "rtl": self.rtl,
+            "open_gates": self.open_gates,
             "temperature_c": temperature_c,
         }
         return VirtualBench(
@@ -75,7 +78,8 @@ class BenchChoice:
                 "or write ./bench.toml with the help of `saberkit doctor`"
             )
         config = BenchConfig.load(self.bench or DEFAULT_BENCH_FILE)
-        return config.model_copy(update={"chip": config.chip.changed(core=self.core, profile=self.profile)})
+        chip = config.chip.changed(core=self.core, profile=self.profile, open_gates=self.open_gates or None)
+        return config.model_copy(update={"chip": chip})
 
     def source(self) -> "Source":
         return self.virtual_bench() if self.is_virtual else self.load_file()
@@ -142,7 +146,11 @@ def connect(source: "Source", before_prompt: Callable[[], None] = lambda: None) 
     with unopened(source, before_prompt) as bench, bench:
         if bench.simulated:
             remark(f"SIMULATED: this is the virtual bench {bench.tester.greeting.level}, not silicon.")
-        yield bench
+        try:
+            yield bench
+        finally:
+            if bench.identity and bench.identity.fpga:
+                remark("FPGA: the design identified itself as the FPGA stand-in.")
 
 
 @contextmanager

@@ -126,15 +126,18 @@ def kat(
     params, vectors = _vectors(file, variant, count)
     with open_bench(choice, chip) as bench:
         results = list(run_kats(bench, tracked(vectors, f"{params.title} vectors"), params))
-        simulated = bench.simulated
+        simulated, basis = bench.simulated, bench.basis
     failures = [{"count": r.count, "op": r.op, "outcome": r.outcome} for r in results if r.outcome != "pass"]
     passed = len(vectors) - len({failure["count"] for failure in failures})
     if json:
         totals = {"vectors": len(vectors), "passed": passed, "failed": len(vectors) - passed}
-        print_json({"variant": params.name, **totals, "failures": failures, "simulated": simulated})
+        print_json(
+            {"variant": params.name, **totals, "failures": failures, "simulated": simulated, "basis": basis}
+        )
     else:
         for failure in failures:
             print("count {count} {op}: {outcome}".format(**failure))
-        print(f"{passed} of {len(vectors)} {params.title} vectors passed{' (simulated)' * simulated}")
+        mark = {"simulated": " (simulated)", "fpga": " (FPGA)"}.get(basis, "")
+        print(f"{passed} of {len(vectors)} {params.title} vectors passed{mark}")
     if failures:
         raise ChipError(f"{len(vectors) - passed} of {len(vectors)} known-answer vectors failed")

@@ -31,6 +31,9 @@ ChipVariantOption = Annotated[
 CoreOption = Annotated[
     str | None, Option("--core", metavar="NAME", help=f"The chip's core: {', '.join(CORES)}.")
 ]
+OpenGatesOption = Annotated[
+    bool, Option("--open-gates", help="Force every clock gate of our chip open, to see what gating saves.")
+]
 ProfileOption = Annotated[
     str | None,
     Option(

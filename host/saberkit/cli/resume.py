@@ -42,9 +42,8 @@ def _real_bench(choice: BenchChoice, record: "RunRecord", folder: Path) -> "Benc
     core, profile = choice.core or record.chip.core, choice.profile or _profile(record, folder)
     # The file is read afresh, since a fault is often mended by editing it.
     if choice.bench or (record.bench_file and Path(record.bench_file).is_file()):
-        return replace(
-            choice, bench=choice.bench or record.bench_file, core=core, profile=profile
-        ).load_file()
+        file, open_gates = choice.bench or record.bench_file, choice.open_gates or record.chip.open_gates
+        return replace(choice, bench=file, core=core, profile=profile, open_gates=open_gates).load_file()
     config = tomlfile.validate(BenchConfig, record.bench, f"the bench of {folder}")
     return config.model_copy(update={"chip": config.chip.changed(core=core, profile=profile)})
 
@@ -57,6 +56,8 @@ def _virtual_bench(choice: BenchChoice, record: "RunRecord", folder: Path) -> "V
         raise InputError(f"{folder} was begun on a virtual bench; give --bench sim, not {choice.bench}")
     described: dict[str, Any] = {**(record.virtual or {}), "chip_profile": _profile(record, folder)}
     stored = VirtualBench.from_description(described, faults=choice.fault or ())
+    if choice.open_gates and not record.chip.open_gates:
+        raise InputError(f"{folder} was begun without --open-gates; leave it out to go on with the same")
     asked = choice.as_model().virtual_bench().description
     for option, key in _DIE_OPTIONS.items():
         if getattr(choice, option) is not None and asked.get(key) != stored.description.get(key):

@@ -1,5 +1,6 @@
 """`saberkit sim`: the virtual bench on its own, for other programs."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,7 +41,7 @@ def serve(
     _check_replaceable(write_bench)
     # SABERKIT_BENCH may well name the file that is about to be written.
     named_file = choice.bench and Path(choice.bench).resolve() == write_bench.resolve()
-    chosen = BenchChoice(**vars(choice) | {"bench": None}) if named_file else choice
+    chosen = replace(choice, bench=None) if named_file else choice
     description = chosen.virtual_bench(temperature).description | {
         "instruments": _places(instrument or []),
         "board": board,

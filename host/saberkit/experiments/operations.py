@@ -52,6 +52,7 @@ class KatResult:
 def _ready(bench: Bench) -> None:
     bench.power_up(bench.vdd_v)
     bench.clk2.slow()
+    bench.identify()
 
 
 def read_memory(bench: Bench, address: int, count: int = 1) -> list[int]:

@@ -12,7 +12,7 @@ from saberkit.experiments.plan import Plan
 from saberkit.profiles import Chip, load_chip
 from saberkit.usercode import MAX_CODE_BYTES
 from saberkit_base.files import write_atomically
-from saberkit_base.record import METADATA_FILE, RunRecord, read_metadata, read_record
+from saberkit_base.record import METADATA_FILE, Basis, RunRecord, read_metadata, read_record
 from saberkit_base.rows import Outcome, Row, ShmooRow
 from saberkit_base.store import STANDING_TABLES, RunWriter
 from saberkit_base.textfile import read_bytes, read_text
@@ -78,7 +78,9 @@ def stored_plan(folder: str | Path, chip: Chip[Any, Any] | None = None) -> Plan:
 
 
 def require_same_bench(bench: Bench, record: RunRecord, plan: Plan, folder: Path) -> None:
-    if record.basis != bench.basis or read_metadata(folder)["simulated"] != bench.simulated:
+    # Only a powered chip tells whether it is the FPGA stand-in, so the session checks that part.
+    known = bench.devices.has_own_link or Basis.SIMULATED in (record.basis, bench.basis)
+    if (known and record.basis != bench.basis) or read_metadata(folder)["simulated"] != bench.simulated:
         mixed = "simulated and real" if record.simulated or bench.simulated else "FPGA and silicon"
         raise InputError(f"{folder} would mix {mixed} data; resume it on the bench that began it")
     now = bench.chip.record()
@@ -86,6 +88,8 @@ def require_same_bench(bench: Bench, record: RunRecord, plan: Plan, folder: Path
         same_code(folder, Path(now.profile or ""), "chip")
     elif (record.chip.profile, record.chip.core) != (now.profile, now.core):
         raise InputError(f"{folder} was begun with another chip profile or core than this bench has")
+    if record.chip.open_gates != now.open_gates:
+        raise InputError(f"{folder} would mix rows with the clock gates open and working; keep `open_gates`")
     stated_c, began_c = bench.config.temperature_c, (record.bench or {}).get("temperature_c")
     if not plan.temperatures_c and stated_c not in (began_c, plan.temperature_c):
         recorded = "no temperature" if plan.temperature_c is None else f"{plan.temperature_c:g} °C"

@@ -178,6 +178,8 @@ class Session:
             return found
 
         if self.retrying(answers) == (chip is not None):
+            if chip is not None:
+                self._note_basis()
             return
         if chip is None:
             raise BenchError("a chip answers, but the leakage baseline needs an empty socket")
@@ -185,6 +187,14 @@ class Session:
             f"chip {chip} does not read back a word; check its seating and the supply leads, "
             "then `saberkit bringup`"
         )
+
+    def _note_basis(self) -> None:
+        """An FPGA is known only once it has answered, which is before the run's first row."""
+        if self.bench.basis is self.writer.record.basis:
+            return
+        if self.results or any(self._stored.values()):
+            raise InputError(f"{self.writer.folder} would mix FPGA and silicon data; use another folder")
+        self.writer.update(basis=self.bench.basis)
 
     def _note_clock(self, check: ClockCheck) -> None:
         self.writer.update(clock_check=asdict(check))

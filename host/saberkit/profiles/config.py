@@ -20,6 +20,7 @@ class ChipConfig(Section):
     core: Annotated[str, one_of("core", CORES)] = "schoolbook"
     # None: those that the chip has by design, or for one that may have any, those that a probe finds.
     errata: tuple[Annotated[str, one_of("erratum", ERRATA)], ...] | None = None
+    open_gates: bool = False  # force every clock gate of our chip open
     # Loading and reading happen at this frequency, which must work at every voltage of interest.
     safe_freq_hz: Hertz = Field(10e6, ge=MIN_CLOCK_HZ)
     # Where this is not given, the chip's own takes its place.

@@ -189,6 +189,7 @@ class Chip(ABC, Generic[LinkT, JobT]):
             operations=dict(self.operations),
             nominal_v=self.usual_v,
             papers=self.papers,
+            open_gates=self.config.open_gates,
         )
 
     def _with(self, **changes: object) -> Self:

@@ -68,6 +68,7 @@ class Command(IntEnum):
     DRIVE = 21
     MONITOR = 22
     CLEAR_TRIPS = 23
+    OPEN_GATES = 24
 
 
 class Status(IntEnum):
@@ -157,6 +158,7 @@ LAYOUTS = {
     Command.DRIVE: _layout("?", item_size=VECTOR.size),  # more follows, vectors... -> a Sense byte for each
     Command.MONITOR: _layout(reply="?B4H"),  # -> has monitors, trips, a sum for each Analog
     Command.CLEAR_TRIPS: _layout(),
+    Command.OPEN_GATES: _layout("?"),
 }
 
 

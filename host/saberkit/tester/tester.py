@@ -39,7 +39,7 @@ class Tester:
         self._link_timeout_s = protocol.DEFAULT_LINK_TIMEOUT_MS / 1000
         self._clk1_hz: float = protocol.DEFAULT_CLK1_HZ
         self._clk2: tuple[ClockSource, float] = (ClockSource.PARKED, 0)
-        self._closed = False
+        self._closed = self._open_gates = False
 
     @classmethod
     def open(
@@ -98,6 +98,8 @@ class Tester:
         self.set_link_timeout(self._link_timeout_s)
         self.set_clk1(self._clk1_hz)
         self.set_clk2(*self._clk2)
+        if self._open_gates:
+            self.open_gates(True)
 
     def reconnect(self) -> None:
         """Opens a lost port again, and initialises."""
@@ -135,6 +137,16 @@ class Tester:
         """Clears the board's latches and arms them. That reconnects a rail, so have the supplies off."""
         if self.greeting.board_revision == "B":
             self._session.call(Command.CLEAR_TRIPS)
+
+    def open_gates(self, on: bool) -> None:
+        """Has every later access and run force our chip's clock gates open. Raw vectors do not."""
+        if self.greeting.board_revision is None:
+            raise BenchError(
+                f"Firmware {self.greeting.firmware} cannot open the clock gates. "
+                "Flash the firmware of this release: run `pio run -t upload` in firmware/."
+            )
+        self._session.call(Command.OPEN_GATES, on)
+        self._open_gates = on
 
     def set_clk1(self, hz: float) -> None:
         """The highest rate of the serial clock, and of clk2 where the MCU steps it."""

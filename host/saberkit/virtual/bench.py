@@ -76,6 +76,7 @@ class VirtualBench:
         temperature_c: float = 25.0,
         board: str = "B",
         firmware: str = NEWEST_FIRMWARE,
+        open_gates: bool = False,
         timeout_s: float | None = None,
         served: bool = False,
     ) -> None:
@@ -91,6 +92,7 @@ class VirtualBench:
             "temperature_c": temperature_c,
             "board": board,
             "firmware": firmware,
+            "open_gates": open_gates,
         }
         setup = tomlfile.validate(Setup, asked)
         self.faults = FaultSet(faults_for(setup.decoder.operation_names))
@@ -249,7 +251,7 @@ class VirtualBench:
         sections |= {
             "temperature_c": setup.temperature_c,
             "tester": {"port": f"socket://{HOST}:{self._server.listen(tester)}", **self._timeouts},
-            "chip": {"profile": setup.chip_profile, "core": setup.design},
+            "chip": {"profile": setup.chip_profile, "core": setup.design, "open_gates": setup.open_gates},
             "limits": {"clock_max_dbm": MAX_CLOCK_DBM},
         }
         return tomlfile.validate(BenchConfig, sections)

@@ -143,7 +143,7 @@ class Board:
     def _causes(self) -> tuple[object, ...]:
         """All that an update depends on, but for the rails and the time."""
         sma, controls = self.sma, (self._pins_enabled, self._source, self._mcu_hz)
-        chip = (self._inserted, self._run, self.logic.inputs, self._conditions)
+        chip = (self._inserted, self._run, self.logic.inputs, self.logic.gates_open, self._conditions)
         return (self.faults.changes, chip, controls, sma.on, sma.freq_hz, sma.level_dbm)
 
     def _update(self) -> None:
@@ -233,6 +233,7 @@ class Board:
             return Load()
         extra_siemens = self._extra_a("high-leakage") / die.silicon.reference_v
         siemens = _MID_RAIL_CORE_SIEMENS * self._mid_rail() + extra_siemens
+        siemens += self.logic.gates_open * die.open_gates_capacitance_f * self._conditions.clk2_hz
         return Load(siemens, die, self._activity(), self._conditions.clk2_hz)
 
     def _io_load(self) -> Load:

@@ -109,6 +109,10 @@ class Logic(Protocol):
     def clk1_edges(self) -> int: ...
 
     @property
+    def gates_open(self) -> bool:
+        """Whether the key has come since the last reset."""
+
+    @property
     def trigger(self) -> Trigger: ...
 
     def catch_up(self) -> None:

@@ -46,6 +46,7 @@ class OurSaber:
     designs: ClassVar[Sequence[str]] = CORES
     known_errata: ClassVar[Sequence[str]] = ()
     has_rtl: ClassVar[bool] = True  # in this project
+    identifies_itself: ClassVar[bool] = True  # and opens its clock gates for the key
     first_opcode: ClassVar[int] = 1
     restart_cycles: ClassVar[int] = 1  # between the passes of a loop
     writes_once: ClassVar[bool] = True  # for each rise of we or new address, and not on every edge with we
@@ -80,6 +81,7 @@ class PublishedSaber(OurSaber):
     designs = CORES[:1]
     known_errata = ERRATA
     has_rtl = False
+    identifies_itself = False
     first_opcode = 5
     restart_cycles = 2
     writes_once = False

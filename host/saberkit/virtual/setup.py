@@ -65,6 +65,7 @@ class Setup(Section):
     rtl: RtlDesign | None
     temperature_c: float = Field(ge=COLDEST_C, le=HOTTEST_C)
     board: Annotated[str, one_of("board revision", REVISIONS)] = "b"
+    open_gates: bool = False  # for its bench file
     firmware: Annotated[str, one_of("firmware", FIRMWARES)] = NEWEST_FIRMWARE
 
     @model_validator(mode="after")

@@ -6,6 +6,7 @@ from saberkit_analysis.report.topics.bands import Bands
 from saberkit_analysis.report.topics.endurance import Endurance
 from saberkit_analysis.report.topics.estimates import Estimates
 from saberkit_analysis.report.topics.fmax import Fmax
+from saberkit_analysis.report.topics.gating import Gating
 from saberkit_analysis.report.topics.generic import Generic
 from saberkit_analysis.report.topics.leakage import Leakage
 from saberkit_analysis.report.topics.lot import Lot
@@ -29,6 +30,7 @@ MEASURED: list[Topic] = [
     Leakage(),
     Lot(),
     Power(),
+    Gating(),
     Retention(),
     Temperature(),
 ]

@@ -13,7 +13,9 @@ from saberkit.pins import (
     DATA_BITS,
     DIN,
     DONE,
+    KEY_BITS,
     MEMORY_WORDS,
+    OPEN_GATES_KEY,
     OUTPUT_SHIFT,
     READ_EDGES,
     READ_LEAD_EDGES,
@@ -25,6 +27,7 @@ from saberkit.pins import (
     WE,
     opcode_of,
 )
+from saberkit.profiles.identity import Identity
 from saberkit.virtual.board import Board
 from saberkit.virtual.logic import Conditions, MemoryDefects, RunDefects, Trigger
 from saberkit.virtual.saber import ModelledOperation, OurSaber
@@ -138,6 +141,7 @@ class ModelChip:
     def _reset(self) -> None:
         self._address_shift = self._data_shift = self._address = self._data = 0
         self._read_buffer = self._read_edges = self._dout = 0
+        self._addressed = self.gates_open = False
         self._operation: ModelledOperation | None = None
         self._last_operation: ModelledOperation | None = None
         self._cycles_left = 0
@@ -157,7 +161,7 @@ class ModelChip:
         if inputs & ADDR_READY:
             address = self._address_shift & self.conditions.memory.address_mask
             self._has_written &= self._was_ready and address == self._address
-            self._address, self._data = address, self._data_shift
+            self._address, self._data, self._addressed = address, self._data_shift, True
         self._was_ready = bool(inputs & ADDR_READY)
         mode = inputs & SHIFT_OUT
         if mode == SHIFT_ADDRESS:
@@ -167,9 +171,16 @@ class ModelChip:
         elif mode:
             self._read_edges = (self._read_edges + 1) % READ_EDGES
             bit = max(self._read_edges - READ_LEAD_EDGES - 1, 0)
-            self._dout = self._read_buffer >> bit & 1 if self._read_edges else 0
+            self._dout = self._outgoing_word() >> bit & 1 if self._read_edges else 0
         else:
             self._read_edges = 0
+            if inputs & DIN and self._data_shift >> DATA_BITS - KEY_BITS == OPEN_GATES_KEY:
+                self.gates_open = self._kind.identifies_itself
+
+    def _outgoing_word(self) -> int:
+        if self._addressed or not self._kind.identifies_itself:
+            return self._read_buffer
+        return Identity(self._kind.design, gates_open=self.gates_open).word
 
     def _clock_until(self, time_s: float) -> None:
         if time_s > self._updated_s:

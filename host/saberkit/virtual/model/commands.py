@@ -16,7 +16,7 @@ _MAX_REPLY_BYTES = 8 * MAX_WORDS
 _CONVERSION_S = 25e-6
 
 # The releases of the firmware that this plays, oldest first, each with the last command that it knows.
-FIRMWARES = {"0.1.0": Command.DRIVE, "0.2.0": Command.CLEAR_TRIPS}
+FIRMWARES = {"0.1.0": Command.DRIVE, "0.2.0": Command.OPEN_GATES}
 NEWEST_FIRMWARE = list(FIRMWARES)[-1]
 
 Fields = Sequence[int | bytes]
@@ -47,6 +47,7 @@ _NEEDS = {
         [Command.ENABLE_PINS, Command.SET_CLK1, Command.SET_CLK2, Command.CLEAR_TRIPS], _Needs.IDLE
     ),
     **dict.fromkeys([Command.COUNT_CYCLES, Command.DRIVE], _Needs.STEPPED),
+    Command.OPEN_GATES: _Needs.IDLE,
     Command.LOOP_STOP: _Needs.GREETED | _Needs.LOOP,
 }
 
@@ -228,6 +229,9 @@ class Commands:
         board.timeline.sleep(_CONVERSION_S * len(Analog) * len(samples))
         sums = [sum(board.convert(analog) for _ in samples) for analog in Analog]
         return board.monitors.fitted, board.monitors.trips, *sums
+
+    def _open_gates(self, on: bool) -> None:
+        self._pins.open_gates = on
 
     def _clear_trips(self) -> None:
         self._board.latch_trips(False)

@@ -24,6 +24,7 @@ from saberkit.pins import (
     address_rows,
     data_rows,
     opcode_pins,
+    open_gates_rows,
 )
 from saberkit.tester.protocol import DEFAULT_CLK1_HZ, ClockSource
 from saberkit.virtual.board import Board
@@ -44,7 +45,7 @@ class Sequences:
         self._chip = chip
         self.source = ClockSource.PARKED
         self.clk2_ticks = self.loop_pins = 0
-        self.enabled = self.stepping = False
+        self.enabled = self.stepping = self.open_gates = False
         self._triggered_s: float | None = None
         self.set_clk1(DEFAULT_CLK1_HZ)
         self.enable(False)
@@ -75,7 +76,7 @@ class Sequences:
 
     def write(self, addresses: range, words: Sequence[int], fill: bool = False) -> None:
         """Store each word at its address in turn. A `fill` shifts its one word in only once."""
-        self._settle(0)
+        self._wake(0)
         if self._is_plain():
             if self._chip.conditions.clk2_hz:
                 self._chip.store(addresses, words)
@@ -93,7 +94,7 @@ class Sequences:
         self.rest()
 
     def read(self, address: int, count: int) -> Sequence[int]:
-        self._settle(0)
+        self._wake(0)
         self._cycles([0])
         if self._is_plain():
             words = self._chip.fetch(address, count) if self._chip.conditions.clk2_hz else [0] * count
@@ -105,7 +106,7 @@ class Sequences:
         return words
 
     def run(self, opcode: int, timeout_us: int) -> tuple[bool, int]:
-        self._settle(opcode_pins(opcode))
+        self._wake(opcode_pins(opcode))
         self._triggered_s = self._board.timeline.now()
         return self.finish(opcode_pins(opcode) | START, timeout_us)
 
@@ -131,7 +132,7 @@ class Sequences:
 
     def start_loop(self, opcode: int) -> bool:
         """Returns whether done was low beforehand."""
-        self._settle(opcode_pins(opcode))
+        self._wake(opcode_pins(opcode))
         was_low = not self._done()
         self._settle(opcode_pins(opcode) | CONT)
         self.loop_pins = opcode_pins(opcode) | CONT | START
@@ -155,6 +156,9 @@ class Sequences:
         return self._chip.sense()
 
     def count_cycles(self, opcode: int, limit: int) -> int:
+        if self.open_gates:
+            self.apply(0, 0)
+            self._wake(0)
         self.apply(opcode_pins(opcode), _SETTLE_PERIODS)
         done = bool(self.apply(opcode_pins(opcode) | START, 0) & DONE)
         cycles = 0
@@ -191,6 +195,11 @@ class Sequences:
 
     def _settle(self, pins: int) -> None:
         self._drive(pins, self._settle_ticks())
+
+    def _wake(self, pins: int) -> None:
+        if self.open_gates:
+            self._cycles(open_gates_rows())
+        self._settle(pins)
 
     def _step(self, steps: int) -> None:
         self._chip.step(steps)

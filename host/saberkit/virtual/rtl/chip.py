@@ -42,7 +42,7 @@ class Shared(ctypes.Structure):
     """As in socket.h."""
 
     _fields_ = (
-        *_words("now writes clk1_edges inputs trigger_pulses trigger_ticks"),
+        *_words("now writes clk1_edges inputs gates_open trigger_pulses trigger_ticks"),
         ("written", _Memory),
         ("stopped", ctypes.c_char * 256),
         ("clk2_per_tick", ctypes.c_double),
@@ -128,6 +128,10 @@ class RtlChip:
     @property
     def writes(self) -> int:
         return int(self._shared.writes)
+
+    @property
+    def gates_open(self) -> bool:
+        return bool(self._shared.gates_open)
 
     @property
     def clk1_edges(self) -> int:

@@ -45,6 +45,7 @@ class Die:
 
         self._capacitance_f = dict(profile.power.capacitance_f)
         self._mean_capacitance_f = statistics.fmean(self._capacitance_f.values())
+        self.open_gates_capacitance_f = profile.power.open_gates_share * self._mean_capacitance_f
         self._capacitance_f[IDLE] = profile.power.idle_share * self._mean_capacitance_f
 
     def fmax_hz(self, op: str, vdd_v: float, error_rate: float = 0.0) -> float:

@@ -76,6 +76,7 @@ class Power(Section):
     series_ohm: Ohms = Field(0.0, ge=0, le=100)  # inside the package
     voltage_exponent: float = Field(0.0, ge=0, le=2)  # capacitance grows with this power of the voltage
     idle_share: float = Field(0.05, ge=0, le=1)  # of the capacitance, switched by a clock with no work
+    open_gates_share: float = Field(0.3, ge=0, le=10)  # and in addition while the clock gates are forced open
 
 
 class Retention(Section):

@@ -81,7 +81,7 @@ void Socket::carry_inputs() {
 uint16_t Socket::through_serial_port(uint16_t inputs, bool clk1_rises) {
   if (inputs & SK_PIN_RST) {
     address_ = address_bits_ = read_edges_ = 0;
-    data_ = flip_dout_ = false;
+    data_ = data_shift_ = shared.gates_open = flip_dout_ = false;
     return inputs;
   }
   if (!(shared.address_mask >> address_bits_ & 1)) {
@@ -105,6 +105,8 @@ uint16_t Socket::through_serial_port(uint16_t inputs, bool clk1_rises) {
     data_shift_ = data_shift_ >> 1 | uint64_t{bool(inputs & SK_PIN_DIN)} << (SK_DATA_BITS - 1);
   } else {
     read_edges_ = mode ? (read_edges_ + 1) % SK_READ_EDGES : 0;
+    shared.gates_open |=
+        !mode && inputs & SK_PIN_DIN && data_shift_ >> (SK_DATA_BITS - SK_KEY_BITS) == SK_OPEN_GATES_KEY;
   }
   return inputs;
 }

@@ -21,6 +21,7 @@ struct Shared {
   uint64_t writes;
   uint64_t clk1_edges;
   uint64_t inputs;
+  uint64_t gates_open;
   uint64_t trigger_pulses, trigger_ticks;  // The width is that of the last.
   uint64_t written[SK_MEMORY_WORDS];       // What the host last stored.
   char stopped[256];                       // Why the RTL ended the simulation, if it did.
