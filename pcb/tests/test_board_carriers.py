@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from boardtools import CARRIERS, carrier
+from boardtools import CARRIERS, PROJECT, carrier
 from boardtools.bondout import read_bondout
 from boardtools.kicad import read_netlist
 from boardtools.pins import SIGNALS, SOCKETS, connector_nets, net_of
@@ -50,6 +50,26 @@ def test_the_dip28_carrier_is_the_one_that_is_simulated(kicad):
     assert on_core == ["100n"] * 4 + ["10u"]
     assert [netlist.nets["U2", pin] for pin in "123"] == ["+3V3", "temperature", "GND"]
     assert 6 < carrier.clock_length_mm(CARRIERS / "dip28" / "dip28.kicad_pcb") < 8
+
+
+def test_the_fpga_carrier_has_the_pins_of_the_bitstream():
+    # From the ULX3S's constraints and schematic: the balls of GP0 to GP7 and GN0 to GN7, and J1's odd pins.
+    positive, negative = (
+        ["B11", "A10", "A9", "B9", "A7", "C8", "C6", "A6"],
+        ["C11", "A11", "B10", "C10", "A8", "B8", "C7", "B6"],
+    )
+    odd = (5, 7, 9, 11, 13, 15, 17, 23)
+    pin_of = dict(zip(negative, odd, strict=True)) | {
+        ball: n + 1 for ball, n in zip(positive, odd, strict=True)
+    }
+    constraints = (PROJECT.parent / "chip_rtl" / "fpga" / "ulx3s.lpf").read_text(encoding="utf-8")
+    sites = dict(re.findall(r'LOCATE COMP "(\w+)"\s+SITE "(\w+)"', constraints))
+    bondout = read_bondout(CARRIERS / "ulx3s.csv")
+    assert {name: bondout.pins_of(name) for name in SIGNALS} == {
+        name: [str(pin_of[sites[name]])] for name in SIGNALS
+    }
+    assert bondout.pins_of("gnd") == ["3", "4", "21", "22", "37", "38"]
+    assert {bondout.signals[pin] for pin in ("1", "2", "19", "20", "39", "40")} == {"nc"}
 
 
 def test_a_shuffled_bondout_in_another_socket_gives_a_clean_board(kicad, tmp_path, capsys):
