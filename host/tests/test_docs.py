@@ -1,4 +1,6 @@
+import doctest
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -71,3 +73,17 @@ def test_the_guides_measurement_is_run_and_reported(cli):
         assert cli(*line.split()[1:]).status == 0
     assert len(Path("runs/settling/settling.csv").read_text().splitlines()) == 4
     assert "Current after power-on" in Path("runs/settling/report.html").read_text()
+
+
+def test_the_tutorial_shows_what_its_commands_print(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", sys.stdout)  # a terminal shows the two as one
+    Path("plan.toml").write_text(example("tutorial.md", "toml"))
+    statuses = []
+    for command, shown in re.findall(
+        r"```console\n\$ saberkit (.*?)\n(.*?)```", page("tutorial.md"), re.DOTALL
+    ):
+        finished = cli(*command.split())
+        assert doctest.OutputChecker().check_output(shown, finished.out, doctest.ELLIPSIS), finished.out
+        statuses.append(finished.status)
+    assert statuses == [0, 0, 1, 2, 0, 0, 0]
+    assert Path("runs/first/figures/shmoo-encaps.png").exists()
