@@ -17,11 +17,13 @@ CLK1 = 2 * RST
 _SAMPLE, _AWAIT_DONE = 1, 2
 
 # Icarus reads too little SystemVerilog, so Yosys translates. It optimizes nothing that could hide an X.
+# Wires are split by driver, since Icarus slows with the square of a wire that is driven in parts.
 _TRANSLATE = """
 read_slang --no-synthesis-define -D PORTS_ONLY --unroll-limit 100000 --top saber_chip -G Core={core} \
     --blackboxed-module sg13g2_slgcp_1 --blackboxed-module RM_IHPSG13_1P_64x64_c2_bm_bist \
     --blackboxed-module RM_IHPSG13_1P_256x64_c2_bm_bist --timescale 1ns/1ps -f design.f
 opt_clean
+splitnets -driver
 write_verilog -noattr -sv chip.sv
 """
 
