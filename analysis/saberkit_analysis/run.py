@@ -55,6 +55,11 @@ class Run:
         counts = f"{len(self.shmoo)} shmoo, {len(self.leakage)} leakage and {len(self.power)} power rows"
         return f"<{'Simulated run' if self.simulated else 'Run'} {self.folder}: {counts}>"
 
+    def _repr_html_(self) -> str:
+        from saberkit_analysis.report.notebook import run_html  # which draws, and so is slow to import
+
+        return run_html(self)
+
     @cached_property
     def record(self) -> RunRecord:
         return RunRecord.of(self.metadata)

@@ -4,12 +4,13 @@ from .chip import Job, Segment
 from .errors import BenchError, ChipError, InputError, SaberkitError
 from .experiments.bringup import bring_up
 from .experiments.march import march_test
-from .experiments.metering import Figure, Reading, read_static
+from .experiments.metering import Figure, Reading, read_rail, read_static
 from .experiments.operations import decaps, encaps, keygen, read_memory, run_kats, write_memory
 from .experiments.plan import Plan
 from .experiments.plan_values import HertzSweep, VoltSweep
 from .experiments.runner import resume, run_plan
 from .experiments.session import Session
+from .experiments.single import run_job, set_point
 from .experiments.step import Measurement, Step
 from .experiments.watcher import Watcher
 from .profiles import BoardChip, Chip, ChipLimits, Ending, Link, Verdict, load_chip
@@ -46,9 +47,12 @@ __all__ = [
     "load_chip",
     "march_test",
     "read_memory",
+    "read_rail",
     "read_static",
     "resume",
+    "run_job",
     "run_kats",
     "run_plan",
+    "set_point",
     "write_memory",
 ]

@@ -20,6 +20,7 @@ from saberkit.cli import (
     microcode,
     off,
     resume,
+    shell,
     sim,
 )
 from saberkit.cli.output import remark
@@ -40,6 +41,7 @@ for command in (
     doctor.doctor,
     bringup.bringup,
     off.off,
+    shell.shell,
     kem.keygen,
     kem.encaps,
     kem.decaps,

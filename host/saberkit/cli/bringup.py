@@ -9,6 +9,7 @@ from saberkit.cli.benches import BenchChoice, open_bench, takes_bench
 from saberkit.cli.checklist import TranscriptOption, print_line, recording
 from saberkit.cli.options import ChipOption, ChipVariantOption, JsonOption
 from saberkit.cli.output import print_json
+from saberkit.cli.point import FreqOption, VddOption, open_at
 from saberkit.cli.values import parse_variant
 from saberkit.errors import ChipError
 
@@ -49,12 +50,18 @@ def bringup(
 
 
 @takes_bench
-def mem_test(choice: BenchChoice, chip: ChipOption = "1", json: JsonOption = False) -> None:
+def mem_test(
+    choice: BenchChoice,
+    vdd: VddOption = None,
+    freq: FreqOption = None,
+    chip: ChipOption = "1",
+    json: JsonOption = False,
+) -> None:
     """March through all 1024 words, looking for bad bits and for addresses that answer for others."""
     from saberkit.experiments.march import march_test
 
-    with open_bench(choice, chip) as bench:
-        result, simulated = march_test(bench), bench.simulated
+    with open_at(choice, chip, vdd, freq) as bench:
+        result, simulated = march_test(bench, freq_hz=bench.clk2.tuned_hz), bench.simulated
     if json:
         print_json(
             {

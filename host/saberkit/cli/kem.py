@@ -1,18 +1,19 @@
 """The commands that run Saber's operations: keygen, encaps, decaps and kat."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from saberkit.cli.benches import BenchChoice, open_bench, takes_bench
+from saberkit.cli.benches import BenchChoice, takes_bench
 from saberkit.cli.options import ChipOption, JsonOption, VariantOption
 from saberkit.cli.output import print_json
+from saberkit.cli.point import FreqOption, VddOption, open_at
 from saberkit.cli.values import parse_hex, parse_variant, read_key_file
 from saberkit.errors import ChipError, InputError
 
 if TYPE_CHECKING:
+    from saberkit.experiments.single import Result
     from saberkit.saber import Params
     from saberkit.saber.kat import Kat
 
@@ -21,8 +22,10 @@ def _coins(text: str | None) -> bytes | None:
     return None if text is None else parse_hex(text, "--coins")
 
 
-def _show(fields: dict[str, Any], simulated: bool, as_json: bool) -> None:
-    shown = {name: value.hex() if isinstance(value, bytes) else value for name, value in fields.items()}
+def _show(result: "Result", simulated: bool, as_json: bool) -> None:
+    shown = {
+        name: value.hex() if isinstance(value, bytes) else value for name, value in result.values().items()
+    }
     if as_json:
         print_json(shown | {"simulated": simulated})
         return
@@ -39,6 +42,8 @@ def keygen(
         str | None, Option(metavar="HEX", help="96 bytes: d, noise seed, z. Random by default.")
     ] = None,
     variant: VariantOption = "saber",
+    vdd: VddOption = None,
+    freq: FreqOption = None,
     chip: ChipOption = "1",
     json: JsonOption = False,
 ) -> None:
@@ -46,8 +51,8 @@ def keygen(
     from saberkit.experiments import operations
 
     params, draw = parse_variant(variant), _coins(coins)
-    with open_bench(choice, chip) as bench:
-        _show(asdict(operations.keygen(bench, draw, params)), bench.simulated, json)
+    with open_at(choice, chip, vdd, freq) as bench:
+        _show(operations.keygen(bench, draw, params), bench.simulated, json)
 
 
 @takes_bench
@@ -56,6 +61,8 @@ def encaps(
     pk: Annotated[Path, Option(metavar="FILE", help="The public key, raw or as hex text.")],
     coins: Annotated[str | None, Option(metavar="HEX", help="32 bytes. Random by default.")] = None,
     variant: VariantOption = "saber",
+    vdd: VddOption = None,
+    freq: FreqOption = None,
     chip: ChipOption = "1",
     json: JsonOption = False,
 ) -> None:
@@ -64,8 +71,8 @@ def encaps(
 
     params, draw = parse_variant(variant), _coins(coins)
     key = read_key_file(pk, "pk", params.pk_bytes, params)
-    with open_bench(choice, chip) as bench:
-        _show(asdict(operations.encaps(bench, key, draw, params)), bench.simulated, json)
+    with open_at(choice, chip, vdd, freq) as bench:
+        _show(operations.encaps(bench, key, draw, params), bench.simulated, json)
 
 
 @takes_bench
@@ -74,6 +81,8 @@ def decaps(
     sk: Annotated[Path, Option(metavar="FILE", help="The secret key, raw or as hex text.")],
     ct: Annotated[Path, Option(metavar="FILE", help="The ciphertext, raw or as hex text.")],
     variant: VariantOption = "saber",
+    vdd: VddOption = None,
+    freq: FreqOption = None,
     chip: ChipOption = "1",
     json: JsonOption = False,
 ) -> None:
@@ -83,8 +92,8 @@ def decaps(
     params = parse_variant(variant)
     key = read_key_file(sk, "sk", params.sk_bytes, params)
     ciphertext = read_key_file(ct, "ct", params.ct_bytes, params)
-    with open_bench(choice, chip) as bench:
-        _show(asdict(operations.decaps(bench, key, ciphertext, params)), bench.simulated, json)
+    with open_at(choice, chip, vdd, freq) as bench:
+        _show(operations.decaps(bench, key, ciphertext, params), bench.simulated, json)
 
 
 def _vectors(file: Path | None, variant: str | None, count: int | None) -> tuple["Params", list["Kat"]]:
@@ -116,6 +125,8 @@ def kat(
     variant: Annotated[
         str | None, Option(metavar="NAME", help="lightsaber, saber or firesaber; a file shows its own.")
     ] = None,
+    vdd: VddOption = None,
+    freq: FreqOption = None,
     chip: ChipOption = "1",
     json: JsonOption = False,
 ) -> None:
@@ -124,7 +135,7 @@ def kat(
     from saberkit.experiments.operations import run_kats
 
     params, vectors = _vectors(file, variant, count)
-    with open_bench(choice, chip) as bench:
+    with open_at(choice, chip, vdd, freq) as bench:
         results = list(run_kats(bench, tracked(vectors, f"{params.title} vectors"), params))
         simulated, basis = bench.simulated, bench.basis
     failures = [{"count": r.count, "op": r.op, "outcome": r.outcome} for r in results if r.outcome != "pass"]

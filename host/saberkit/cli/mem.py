@@ -4,9 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from saberkit.cli.benches import BenchChoice, open_bench, takes_bench
+from saberkit.cli.benches import BenchChoice, takes_bench
 from saberkit.cli.options import ChipOption, JsonOption
 from saberkit.cli.output import print_json
+from saberkit.cli.point import VddOption, open_at
 from saberkit.cli.values import parse_integer, parse_word
 from saberkit.errors import ChipError
 
@@ -34,6 +35,7 @@ def read(
     choice: BenchChoice,
     address: Address,
     count: Annotated[str, Argument(metavar="[COUNT]")] = "1",
+    vdd: VddOption = None,
     chip: ChipOption = "1",
     json: JsonOption = False,
 ) -> None:
@@ -43,7 +45,7 @@ def read(
 
     first, size = parse_integer(address, "the address"), parse_integer(count, "the count")
     check_span(first, size)
-    with open_bench(choice, chip) as bench:
+    with open_at(choice, chip, vdd) as bench:
         _show(first, read_memory(bench, first, size), bench.simulated, json)
 
 
@@ -53,6 +55,7 @@ def write(
     choice: BenchChoice,
     address: Address,
     words: Annotated[list[str], Argument(metavar="WORD...", help="64-bit words in hex.")],
+    vdd: VddOption = None,
     chip: ChipOption = "1",
     json: JsonOption = False,
 ) -> None:
@@ -62,7 +65,7 @@ def write(
 
     first, values = parse_integer(address, "the address"), [parse_word(word) for word in words]
     check_span(first, len(values))
-    with open_bench(choice, chip) as bench:
+    with open_at(choice, chip, vdd) as bench:
         write_memory(bench, first, values)
         found = read_memory(bench, first, len(values))
         _show(first, found, bench.simulated, json)

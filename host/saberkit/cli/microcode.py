@@ -4,9 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from saberkit.cli.benches import BenchChoice, open_bench, takes_bench
+from saberkit.cli.benches import BenchChoice, takes_bench
 from saberkit.cli.options import ChipOption, JsonOption, VariantOption
 from saberkit.cli.output import print_json
+from saberkit.cli.point import FreqOption, VddOption, open_at
 from saberkit.cli.values import parse_variant
 
 app = Typer(
@@ -53,6 +54,8 @@ def run(
     source: Source,
     vector: Annotated[int, Option(min=0, metavar="N", help="Chooses the random operands.")] = 0,
     variant: VariantOption = "saber",
+    vdd: VddOption = None,
+    freq: FreqOption = None,
     chip: ChipOption = "1",
     json: JsonOption = False,
 ) -> None:
@@ -61,7 +64,7 @@ def run(
     from saberkit.microcode import program_job
 
     job = program_job(source, parse_variant(variant), vector)
-    with open_bench(choice, chip) as bench:
+    with open_at(choice, chip, vdd, freq) as bench:
         result, simulated = run_program(bench, job), bench.simulated
     outputs = [(at.address, [f"{word:016x}" for word in at.words]) for at in result.outputs]
     if json:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from saberkit.bench import Bench
 from saberkit.chip import MEMORY_WORDS, Segment, published
 from saberkit.chip.job import WORD_BYTES, WORD_MASK
+from saberkit.experiments.single import Conditions, Result, require_memory, set_point
 from saberkit.tester import Tester
 
 # Neighbouring bits differ, so that a bridge inside a word shows too.
@@ -32,11 +33,14 @@ class WrongWord:
 
 
 @dataclass(frozen=True)
-class MarchResult:
+class MarchResult(Result):
     """`errata` holds those of E1 and E2 that the memory showed, and that the test then allowed for."""
 
     wrong: tuple[WrongWord, ...]
     errata: frozenset[str]
+
+    def values(self) -> dict[str, object]:
+        return {"passed": self.passed, "finding": self.finding}
 
     @property
     def passed(self) -> bool:
@@ -74,15 +78,18 @@ class _Shadow:
         return [WrongWord(address, wanted, word) for address, (wanted, word) in pairs if wanted != word]
 
 
-def march_test(bench: Bench, allowed: Collection[str] | None = None) -> MarchResult:
+def march_test(
+    bench: Bench, allowed: Collection[str] | None = None, freq_hz: float | None = None
+) -> MarchResult:
     """Test the memory, losing its content. An unpowered chip is brought up at its nominal voltage.
 
     `allowed` names the errata that are no failure. By default they are those that the bench file lists,
-    or any on a `published` chip.
+    or any on a `published` chip. With `freq_hz`, the words are written and read with clk2 at that frequency.
     """
-    tester, allowed = bench.tester, bench.chip.tolerated_errata if allowed is None else allowed
-    bench.power_up(bench.vdd_v)
-    bench.clk2.from_tester()
+    tester, allowed = require_memory(bench), bench.chip.tolerated_errata if allowed is None else allowed
+    set_point(bench, freq_hz=freq_hz)
+    if freq_hz is None:
+        bench.clk2.from_tester()
     tester.write(0, _OWN_WORDS)
     found = tester.read(0, MEMORY_WORDS)
     shadows = (_Shadow(errata, _OWN_WORDS) for errata in _ERRATA_SETS if errata <= set(allowed))
@@ -90,7 +97,8 @@ def march_test(bench: Bench, allowed: Collection[str] | None = None) -> MarchRes
     wrong = shadow.compare(0, found)
     if not _aliasing(wrong):
         wrong += _complements(tester, shadow)
-    return MarchResult(tuple(wrong or _march(tester, shadow)), shadow.errata)
+    conditions = Conditions(bench.vdd_v, freq_hz, bench.basis)
+    return MarchResult(tuple(wrong or _march(tester, shadow)), shadow.errata, conditions=conditions)
 
 
 def _complements(tester: Tester, shadow: _Shadow) -> list[WrongWord]:

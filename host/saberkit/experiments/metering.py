@@ -14,6 +14,8 @@ from saberkit.bench.rails import Rail
 from saberkit.errors import BenchError, InputError
 from saberkit.experiments import ranging
 from saberkit.instruments import CurrentRange
+from saberkit.tomlfile import choose
+from saberkit_base.display import html_table
 from saberkit_base.units import format_quantity
 
 MAX_ERROR = 0.10  # a meter whose error limit is a larger share of a current cannot resolve it
@@ -63,6 +65,30 @@ class Reading:
     samples_a: tuple[float, ...]
     range: CurrentRange
     integration_s: float | None
+    simulated: bool = False
+
+    def _parts(self) -> list[tuple[str, str]]:
+        figures = {
+            "voltage": (self.pin_v, "V"),
+            "current": (self.current_a, "A"),
+            "power": (self.power_w, "W"),
+        }
+        return [
+            (name, f"{format_quantity(figure.value, unit)} ± {format_quantity(figure.u95, unit, 2)}")
+            for name, (figure, unit) in figures.items()
+        ]
+
+    @property
+    def _remarks(self) -> str:
+        return (
+            ", too small for this range of the meter" * (not self.resolved) + " (simulated)" * self.simulated
+        )
+
+    def __str__(self) -> str:
+        return ", ".join(text for _, text in self._parts()) + self._remarks
+
+    def _repr_html_(self) -> str:
+        return html_table("Reading, with 95 % intervals" + self._remarks, self._parts())
 
     @property
     def power_w(self) -> Figure:
@@ -145,7 +171,21 @@ def read(bench: Bench, rail: Rail) -> Reading:
     if not rail.config.remote_sense:
         pin_v -= Figure.within(burden_v, most_v - burden_v)
         pin_v -= Figure.within(rail.config.lead_ohm * mean_a, rail.config.lead_tolerance_ohm * mean_a)
-    return Reading(current_a, pin_v, burden_v, tuple(samples), chosen, rail.ammeter.integration_s)
+    return Reading(
+        current_a, pin_v, burden_v, tuple(samples), chosen, rail.ammeter.integration_s, bench.simulated
+    )
+
+
+def read_rail(bench: Bench, name: str = "core") -> Reading:
+    """A rail as it is now. No clock, pin or range changes, so a looping chip goes on undisturbed."""
+    bench.config.require_supplies("reading a rail")
+    rail = bench.rails[choose("rail", name, bench.rails)]
+    if bench.vdd_v is None and not rail.supply.output_is_on():
+        raise InputError(f"the {rail.name} rail is off; power the chip first")
+    reading = read(bench, rail)
+    if rail.supply.is_limiting():
+        raise Unmeasurable(f"the {rail.name} supply is at its current limit")
+    return reading
 
 
 def read_static(bench: Bench) -> Reading:

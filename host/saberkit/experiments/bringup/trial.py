@@ -7,6 +7,7 @@ from typing import Any
 from saberkit.bench import Bench
 from saberkit.errors import BenchError, ChipError
 from saberkit.profiles import Chip
+from saberkit_base.display import html_table
 
 # Ten times the leakage that was measured on the fabricated chip.
 MAX_IDLE_A = 0.002
@@ -40,6 +41,11 @@ class Report:
     @property
     def failure(self) -> CheckResult | None:
         return next((c for c in self.checks if c.status in (Status.FAIL, Status.BENCH_FAULT)), None)
+
+    def _repr_html_(self) -> str:
+        rows = [(check.name, check.status, check.finding, check.cause) for check in self.checks]
+        headings = ("Check", "Status", "Finding", "Likely cause" * bool(self.failure))
+        return html_table("Bring-up" + " (simulated)" * self.simulated, rows, headings)
 
     def require_pass(self) -> None:
         """Raise `ChipError` or `BenchError` for the check that failed."""

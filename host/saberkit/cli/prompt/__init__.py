@@ -1,0 +1,1 @@
+"""`saberkit shell`: its commands, the interpreter that calls them, and the terminal."""
