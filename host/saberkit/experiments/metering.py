@@ -176,10 +176,14 @@ def read(bench: Bench, rail: Rail) -> Reading:
     )
 
 
+def rail_named(bench: Bench, name: str) -> Rail:
+    bench.config.require_supplies("reading a rail")
+    return bench.rails[choose("rail", name, bench.rails)]
+
+
 def read_rail(bench: Bench, name: str = "core") -> Reading:
     """A rail as it is now. No clock, pin or range changes, so a looping chip goes on undisturbed."""
-    bench.config.require_supplies("reading a rail")
-    rail = bench.rails[choose("rail", name, bench.rails)]
+    rail = rail_named(bench, name)
     if bench.vdd_v is None and not rail.supply.output_is_on():
         raise InputError(f"the {rail.name} rail is off; power the chip first")
     reading = read(bench, rail)

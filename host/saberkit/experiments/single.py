@@ -4,16 +4,18 @@ A job runs on the clock that was last tuned, or on the safe one if none was. Its
 read on a safe clock, so that a failure is the operation's and not the serial port's.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypeVar
 
 from saberkit.bench import Bench
 from saberkit.chip import Segment
 from saberkit.chip.job import check_span
 from saberkit.errors import BenchError, ChipError, InputError
+from saberkit.experiments import ranging
 from saberkit.experiments.attempt import attempt, check_clock, timeout_s
+from saberkit.experiments.metering import Reading, rail_named, read_rail
 from saberkit.profiles import BoardChip
 from saberkit.tester import Tester, arguments
 from saberkit.tester.protocol import MAX_COUNTED_CYCLES
@@ -21,6 +23,8 @@ from saberkit_base.display import html_table
 from saberkit_base.record import Basis
 from saberkit_base.rows import Outcome
 from saberkit_base.units import format_quantity
+
+_Read = TypeVar("_Read")
 
 
 @dataclass(frozen=True)
@@ -122,6 +126,22 @@ def safe_clock(bench: Bench) -> Iterator[None]:
 def _retune(bench: Bench) -> None:
     if bench.clk2.tuned_hz:
         bench.clk2.tune(bench.clk2.tuned_hz)
+
+
+def read_at_rest(bench: Bench, name: str = "core") -> Reading:
+    """A rail of a clocked chip that does nothing, on the best range. The clock stops while ranges change."""
+    rail = rail_named(bench, name)
+
+    def clocked(read: Callable[[], _Read]) -> _Read:
+        _slow_down(bench)
+        _retune(bench)
+        found = read()
+        bench.clk2.park()
+        return found
+
+    with safe_clock(bench), rail.on_range(rail.safe_range):
+        ranging.narrow(bench, [rail], lambda: [clocked(lambda: ranging.sample(rail))])
+        return clocked(lambda: read_rail(bench, name))
 
 
 def run_checked(bench: Bench, job: object, name: str, model: str = "the golden model") -> int:

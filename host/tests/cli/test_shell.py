@@ -77,3 +77,11 @@ def test_the_prompt_survives_ctrl_c_and_keeps_a_history(virtual, monkeypatch, tm
         converse(Interpreter(bench, None))
     assert "0000000000000abc" in capsys.readouterr().out
     assert "poke 3 abc" in (tmp_path / "shell-history").read_text()
+
+
+def test_a_resting_chip_is_read_on_a_fine_range_and_a_held_pin_stays(piped):
+    done = piped("power 1", "poke 1 abc", "current", "pin we 1", "current", "step 0", "pin we 0", "peek 1")
+    _, resting, _, held, pins, _, word = done.out.splitlines()
+    assert ("too small" in resting, "too small" in held) == (False, True)
+    assert "rst we" in pins
+    assert "0abc" in word

@@ -17,7 +17,7 @@ from saberkit.experiments.march import march_test
 from saberkit.experiments.metering import read_rail, read_static
 from saberkit.experiments.operations import read_memory, write_memory
 from saberkit.experiments.single import Conditions, require_memory, safe_clock
-from saberkit.pins import INPUT_NAMES
+from saberkit.pins import INPUT_NAMES, RST
 from saberkit.profiles import BoardChip
 from saberkit.tester import Sample, arguments
 from saberkit.tomlfile import choose
@@ -233,7 +233,9 @@ class BenchCommands:
     def do_current(self, rail: str = "core") -> None:
         """Read a rail's voltage, current and power, without disturbing the chip."""
         self._require_power()
-        print(read_rail(self.bench, rail), flush=True)
+        held = isinstance(self.chip, BoardChip) and self.bench.tester.held_pins != RST
+        read = read_rail if self.looping or held else single.read_at_rest
+        print(read(self.bench, rail), flush=True)
 
     def do_watch(self, readings: str = "10", rail: str = "core") -> None:
         """Read a rail so many times, one after another. Ctrl-C ends it early."""
