@@ -33,6 +33,7 @@ def marched(disturb, profile="saberkit"):
         chip=load_chip(profile),
         tester=Memory(disturb),
         vdd_v=1.2,
+        basis="simulated",
         power_up=lambda vdd_v: None,
         clk2=SimpleNamespace(from_tester=lambda: None),
     )
