@@ -14,6 +14,7 @@ from saberkit.cli.options import JsonOption
 from saberkit.cli.output import print_json, remark
 from saberkit.clock import Clock, WallClock
 from saberkit.errors import InputError, SaberkitError
+from saberkit_base.shell import command_line
 
 _DRAFTING = "Drafting a bench file"
 
@@ -105,7 +106,8 @@ def _draft(path: Path | None, named: list[str], scan: bool, visa_library: str, a
                 file.write(text)
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
-        remark(f"Wrote {path}. Check it against your wiring, then run `saberkit doctor --bench {path}`.")
+        again = command_line("saberkit", "doctor", "--bench", path)
+        remark(f"Wrote {path}. Check it against your wiring, then run `{again}`.")
     if as_json:
         print_json({"instruments": [asdict(one) for one in candidates], "ports": ports, "bench_file": text})
     elif not path:

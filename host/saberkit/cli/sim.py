@@ -10,6 +10,7 @@ from saberkit.cli.benches import BenchChoice, takes_bench
 from saberkit.cli.options import JsonOption
 from saberkit.cli.output import print_json, remark
 from saberkit.errors import InputError
+from saberkit_base.shell import command_line
 
 if TYPE_CHECKING:
     from saberkit.virtual import VirtualBench
@@ -103,7 +104,8 @@ def _serve_until_stopped(virtual: "VirtualBench", path: Path) -> None:
     try:
         partial.write_text(text, encoding="utf-8")
         partial.replace(path)
-        remark(f"SIMULATED: serving {virtual.backend}. Use --bench {path}, and end with Ctrl-C.")
+        option = command_line("--bench", path)
+        remark(f"SIMULATED: serving {virtual.backend}. Use {option}, and end with Ctrl-C.")
         told = {"ABUSE": 0, "NEAR MISS, stopped by the board": 0}
         while not stops:
             time.sleep(_WATCH_S)

@@ -18,6 +18,7 @@ from saberkit.tomlfile import Celsius, Section, one_of
 from saberkit_base.columns import describe
 
 FORMAT_VERSION = 1
+MAX_STEPS = 100
 
 
 class _Choice(Section):
@@ -67,9 +68,15 @@ class Plan(Section):
     temperatures_c: Annotated[tuple[Celsius, ...], BeforeValidator(as_list)] = Field((), max_length=100)
     # Micro-programs by name. One that `ops` names by its file is read into here.
     programs: dict[str, str] = Field(default_factory=dict)
-    steps: tuple[Annotated[SerializeAsAny[Step], BeforeValidator(_read_step)], ...] = Field(
-        min_length=1, max_length=100
-    )
+    steps: tuple[Annotated[SerializeAsAny[Step], BeforeValidator(_read_step)], ...] = Field(min_length=1)
+
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _count_steps(cls, steps: object) -> object:
+        """Before any is read, since each may have long ranges to expand."""
+        if isinstance(steps, list | tuple) and len(steps) > MAX_STEPS:
+            raise InputError(f"a plan may have at most {MAX_STEPS} steps, not {len(steps):,}")
+        return steps
 
     @field_validator("format_version")
     @classmethod
