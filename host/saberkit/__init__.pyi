@@ -8,6 +8,7 @@ from .experiments.metering import Figure, Reading, read_rail, read_static
 from .experiments.operations import decaps, encaps, keygen, read_memory, run_kats, write_memory
 from .experiments.plan import Plan
 from .experiments.plan_values import HertzSweep, VoltSweep
+from .experiments.replaying import replay_run
 from .experiments.runner import resume, run_plan
 from .experiments.session import Session
 from .experiments.single import run_job, set_point
@@ -49,6 +50,7 @@ __all__ = [
     "read_memory",
     "read_rail",
     "read_static",
+    "replay_run",
     "resume",
     "run_job",
     "run_kats",

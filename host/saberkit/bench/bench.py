@@ -63,7 +63,19 @@ class Bench(Lifetime):
     def _open(self, session: bool) -> Self:
         if isinstance(self._chip, SaberkitError):
             raise self._chip
-        return super()._open(session)
+        with self.transcript.opening(), self.tester_log.opening():
+            return super()._open(session)
+
+    def begin_logs(self) -> None:
+        """For a run: make the bench and its logs as they were after opening, so that the logs replay."""
+        logs = (self.transcript, self.tester_log)
+        by_hand = any(section.manual for section in self.config.instruments.values())
+        if any(log.count_since_opening for log in logs) and not by_hand:
+            with suppress(BenchError):  # the run meets it again, and can retry
+                self.recover()
+            self.clk2.forget()
+        for log in logs:
+            log.begin_session()
 
     def _connect(self, stack: ExitStack, session: bool, switch_off: bool) -> None:
         if self._control:

@@ -60,10 +60,14 @@ class Chamber:
         self.wanted_c = celsius
 
     def measured_c(self) -> float | None:
-        """From the socket's sensor, or else the chamber's. Every row asks, so a reading is kept a while."""
+        """From the socket's sensor, or else the chamber's, which is slow and so is kept a while.
+
+        The tester is asked every time. A replay could not tell a look by the clock from a look at the rails.
+        """
+        if (socket_c := self._socket_c()) is not None:
+            return socket_c
         if self._measured is None or self._clock.now() - self._measured[0] > _READING_KEEPS_S:
-            socket_c = self._socket_c()
-            self._measured = self._clock.now(), self._air_c() if socket_c is None else socket_c
+            self._measured = self._clock.now(), self._air_c()
         return self._measured[1]
 
     def _socket_c(self) -> float | None:

@@ -144,7 +144,7 @@ class Devices:
             driver = chamber_driver(section.driver)
             ending = section.termination or driver.termination
             transport = (
-                self._replay.transport(role)
+                self._replay.transport(role, by_the_clock=True)
                 if self._replay
                 else Transport(section.resource, self._config.visa_library, ending, section.timeout_s, serial)
             )

@@ -9,6 +9,8 @@ from saberkit.experiments.session import Session
 from saberkit.experiments.step import Step
 from saberkit_base.rows import Outcome, PowerRow, Row
 
+LEFT_OUT = "left out on resuming"
+
 
 class Lot:
     def __init__(
@@ -27,7 +29,7 @@ class Lot:
         tasks = [task for task in tasks if (task.index, task.chip) not in self._kept]
         session.watcher.started(tasks, session.bench.simulated)
         for chip in self._skip:
-            self._give_up(chip, record.skipped.get(chip) or record.faults.get(chip) or "left out on resuming")
+            self._give_up(chip, record.skipped.get(chip) or record.faults.get(chip) or LEFT_OUT)
         for temperature_c in session.plan.temperatures:
             session.temperature_c = temperature_c
             for step in session.plan.steps:

@@ -99,6 +99,7 @@ def _tables(plan: Plan) -> list[type[Row]]:
 
 def _check(bench: Bench, plan: Plan) -> None:
     schedule.check(plan, bench.config)
+    bench.begin_logs()
     for step in plan.steps:
         step.check_instruments(bench)
     if bench.config.generator and any(step.runs_operations for step in plan.steps):

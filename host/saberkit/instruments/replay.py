@@ -8,6 +8,7 @@ Replies, timeouts and broken links come back as they happened, with no waiting a
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -30,19 +31,24 @@ class ScpiReplay:
     def __init__(self, lines: Iterable[str]) -> None:
         self._scripts: dict[str, _Script] = defaultdict(deque)
         for number, line in enumerate(map(transcript.parse_line, lines), start=1):
-            if line and (line.mark != transcript.MISHAP or transcript.failure_described(line.text)):
+            if (
+                line
+                and not line.label.startswith("#")
+                and (line.mark != transcript.MISHAP or transcript.failure_described(line.text))
+            ):
                 self._scripts[line.label].append((number, line))
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         return cls(read_text(Path(path), max_bytes=MAX_LOG_BYTES).splitlines())
 
-    def transport(self, label: str) -> Wire:
+    def transport(self, label: str, by_the_clock: bool = False) -> Wire:
+        """An instrument that is asked `by_the_clock` may be asked more or less often than the log has it."""
         script = self._scripts[label]
         while script:
             _, line = script.popleft()
             if line.mark == transcript.OPENED:
-                return _Playback(label, line.text, script)
+                return (_LoosePlayback if by_the_clock else _Playback)(label, line.text, script)
         raise ReplayDiverged(f"the log does not open the {label}, or not again")
 
     def unplayed(self, label: str) -> int:
@@ -78,3 +84,31 @@ class _Playback:
             )
         self._script.popleft()
         return line.text
+
+
+class _LoosePlayback(_Playback):
+    """A question that the log does not have next gets its latest answer again."""
+
+    def __init__(self, label: str, resource: str, script: _Script) -> None:
+        super().__init__(label, resource, script)
+        self._answers: dict[str, str] = {}
+        self._asked = ""
+        # Until the log reaches a question, its first answer there serves.
+        for (_, sent), (_, reply) in reversed(list(pairwise(script))):
+            if (sent.mark, reply.mark) == (transcript.SENT, transcript.RECEIVED):
+                self._answers[sent.text] = reply.text
+
+    def write(self, message: str) -> None:
+        script, self._asked = self._script, message
+        if message not in self._answers:  # a command, up to which the log's questions are passed over
+            while script and script[0][1][1:] != (transcript.SENT, message):
+                script.popleft()
+        if script and script[0][1][1:] == (transcript.SENT, message):
+            script.popleft()
+            if script and script[0][1].mark == transcript.RECEIVED:
+                self._answers[message] = script.popleft()[1].text
+
+    def read(self, timeout_s: float) -> str:
+        if self._asked not in self._answers:
+            raise ReplayDiverged(f"the {self._label} is asked `{self._asked}`, which the log never answers")
+        return self._answers[self._asked]

@@ -115,7 +115,8 @@ class ReplayPort:
 
     def _take(self, request: bytes) -> _Entry:
         entries = self._entries
-        while entries and entries[0].request != request and _is_timed(entries[0]):
+        # A keep-alive leaves no line, so it must not use up the readings that follow.
+        while request != _KEEP_ALIVE and entries and entries[0].request != request and _is_timed(entries[0]):
             self._note(entries.popleft())
         if entries and entries[0].request == request:
             return self._note(entries.popleft())
@@ -133,7 +134,7 @@ class ReplayPort:
 
 
 def _is_timed(entry: _Entry) -> bool:
-    """Keep-alives and looks at the temperature come by the clock, so no two sessions have them alike."""
+    """Keep-alives come by the clock, and so may a program's looks at the monitors."""
     return entry.request in (_KEEP_ALIVE, bytes([Command.MONITOR])) and entry.outcome == Status.OK.name
 
 

@@ -171,4 +171,4 @@ def test_a_run_keeps_the_log_from_the_greeting_to_the_release_of_the_pins(cli, t
         "shmoo", "--bench", "sim:model", "--vdd", "1.2", "--freq", "100M", "--op", "keygen", "--out", "run"
     )
     commands = [line.split()[0] for line in (tmp_path / "run" / "tester.log").read_text().splitlines()]
-    assert (done.status, commands[0], commands[-1]) == (0, "HELLO", "DISABLE_PINS") and "CHECK" in commands
+    assert (done.status, commands[1], commands[-1]) == (0, "HELLO", "DISABLE_PINS") and "CHECK" in commands
