@@ -18,7 +18,8 @@ FAULTS = {
     **dict.fromkeys(("late-reply", "dropped-reply", "garbled-reply", "ctrl-c-mid-query"), 1500),
     **dict.fromkeys(("hung-instrument@core", "hung-instrument@io", "hung-instrument@generator"), 300),
     **dict.fromkeys(("limit-reset", "error-803", "ignored-limit", "stuck-range"), 40),
-    **dict.fromkeys(("loop-stops-early", "slow-clock"), 4),
+    "loop-stops-early": 4,
+    "slow-clock": 1,  # from the start only: in one fast run, 5 % is less than the tester can time
 }
 # These last until the bench is mended for the resume.
 BROKEN_RAILS = ("core-open", "core-short", "io-short")
