@@ -74,6 +74,7 @@ class Bench(Lifetime):
             with suppress(BenchError):  # the run meets it again, and can retry
                 self.recover()
             self.clk2.forget()
+            self.identity = None
         for log in logs:
             log.begin_session()
 
