@@ -150,14 +150,16 @@ def run_checked(bench: Bench, job: object, name: str, model: str = "the golden m
     Raises `ChipError` unless both runs are right. The outputs of the last one stay in the memory.
     """
     chip, link = bench.chip, bench.link
+    usual = bench.vdd_v in (chip.usual_v, bench.config.chip.nominal_v)
+    advice = "try `saberkit bringup`" if usual else f"that is on the safe clock, at {bench.vdd_v:g} V"
     chip.load(link, job)
     cycles = chip.count_cycles(link, job)
     if cycles is None:
-        raise ChipError(f"{name} did not finish in {MAX_COUNTED_CYCLES:,} cycles; try `saberkit bringup`")
+        raise ChipError(f"{name} did not finish in {MAX_COUNTED_CYCLES:,} cycles; {advice}")
     verdict = chip.check(link, job)
     if verdict.wrong_bits:
         wrong = _difference(model, verdict.wrong_bits, verdict.first_wrong_address)
-        raise ChipError(f"{name} {wrong}; try `saberkit bringup`")
+        raise ChipError(f"{name} {wrong}; {advice}")
     if freq_hz := bench.clk2.tuned_hz:
         tried = attempt(bench, job, freq_hz, cycles=cycles)
         _slow_down(bench)

@@ -48,6 +48,8 @@ def _official_seeds() -> list[bytes]:
 @lru_cache(maxsize=3 * OFFICIAL_COUNT)
 def official(params: Params, count: int) -> Kat:
     """Vector `count`, 0 to 99, of the round-3 submission."""
+    if not 0 <= count < OFFICIAL_COUNT:
+        raise InputError(f"the official vectors are numbered 0 to {OFFICIAL_COUNT - 1}, not {count}")
     seed = _official_seeds()[count]
     keygen_coins, encaps_coins = _coins(seed)
     pk, sk = kem.keygen(params, keygen_coins)

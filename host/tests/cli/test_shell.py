@@ -26,7 +26,15 @@ def piped(cli, monkeypatch):
 def test_each_mistake_gives_one_line_and_changes_nothing(piped):
     mistakes = ["power 9", "clock 90G", "poke 16 1 zz", "poke 1023 1 2", "peek -1", "peek", "pek", "run x"]
     mistakes += ["start 9", "pin we 2", "hold we x", "step 999", "stop", "compare", "peek '", "io 9"]
-    mistakes += ["run keygen -1", "current x", "replay none.txt", "watch 0", "save .", "wait -1"]
+    mistakes += [
+        "run keygen -1",
+        "run keygen 100",
+        "current x",
+        "replay none.txt",
+        "watch 0",
+        "save .",
+        "wait -1",
+    ]
     done = piped("power 1,0", "clock 100M", "POKE 0x10 c0ffee", *mistakes, "peek 16", "status")
     assert done.status == 2
     assert [line[:6] for line in done.err.splitlines()[1:]] == ["error:"] * len(mistakes)

@@ -10,7 +10,7 @@ from typing import NoReturn
 from saberkit.bench import Bench
 from saberkit.cli.output import remark
 from saberkit.cli.prompt.commands import BenchCommands
-from saberkit.errors import ChipError, InputError, SaberkitError
+from saberkit.errors import BenchError, ChipError, InputError, SaberkitError
 from saberkit.tomlfile import choose
 from saberkit.usercode import describe_fault
 from saberkit_base.files import write_atomically
@@ -78,11 +78,12 @@ class Interpreter(BenchCommands):
             remark(f"error: {place}{error}" + " (simulated)" * simulated)
             self.status = self.status or error.exit_status
             return isinstance(error, ChipError)
-        except Exception as error:
-            if not (fault := describe_fault(error)):
-                raise
-            remark(f"error: {place}{fault}")
-            self.status = self.status or InputError.exit_status
+        except BrokenPipeError:
+            raise
+        except Exception as error:  # ending the session would erase the memory that is being examined
+            fault = describe_fault(error)
+            remark(f"error: {place}{fault or repr(error)}")
+            self.status = self.status or (InputError if fault else BenchError).exit_status
             return False
         return True
 
