@@ -28,7 +28,8 @@ _FIGURES = {"leakage": "current_a", "power": "power_w"}
 _BLANKS = {"text": "", "outcome": Outcome.PASS.value}
 _HEADER = re.compile(rb"^[^\n]*vdd_v", re.IGNORECASE | re.MULTILINE)
 _QUOTED_DECIMAL = re.compile(rb'"(-?\d+,\d+(?:[eE][+-]?\d+)?)"')  # between commas, a decimal comma is quoted
-_BARE_DECIMAL = re.compile(rb'[;\t\n]"?-?\d+,\d')
+_BARE_DECIMAL = re.compile(rb'[;\t\n]"?(-?\d+,\d+(?:[eE][+-]?\d+)?)')
+_GROUPED = re.compile(r"\d[.,\s]\d{3}[.,\s]\d")
 
 
 @dataclass(frozen=True)
@@ -101,9 +102,8 @@ def _is_torn(tail: str, header: list[str], separator: str) -> bool:
 
 
 def _has_decimal_commas(data: bytes, separator: str) -> bool:
-    if separator != ",":
-        return bool(_BARE_DECIMAL.search(data))
-    return any(not may_mark_thousands(found[1].decode()) for found in _QUOTED_DECIMAL.finditer(data))
+    numbers = (_QUOTED_DECIMAL if separator == "," else _BARE_DECIMAL).finditer(data)
+    return any(not may_mark_thousands(found[1].decode()) for found in numbers)
 
 
 def _parse(data: bytes, header: list[str], separator: str, texts: list[str], path: Path) -> pd.DataFrame:
@@ -171,7 +171,11 @@ def _convert(cells: pd.Series, column: Column, path: Path) -> pd.Series:
     wrong = ~(numbers.abs() < 1e18) | (numbers % 1 != 0 if column.kind == "integer" else False)
     if column.name == "freq_hz" and path.stem in STANDING_TABLES:
         wrong |= numbers <= 0
-    _refuse(cells, wrong & cells.notna(), path, f"has {{!r}} as its {column.name}")
+    wrong &= cells.notna()
+    # One such cell makes pandas leave its whole column unread, so the first wrong cell may be a good one.
+    grouped = cells[wrong].map(lambda cell: bool(_GROUPED.search(str(cell))))
+    _refuse(cells[wrong], grouped, path, f"has {{!r}} as its {column.name}; use no thousands separators")
+    _refuse(cells, wrong, path, f"has {{!r}} as its {column.name}")
     if column.name in _SET_DIGITS:
         return numbers.round(_SET_DIGITS[column.name])
     return numbers.astype("Int64") if column.kind == "integer" else numbers

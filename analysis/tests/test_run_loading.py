@@ -124,6 +124,18 @@ def test_a_comma_that_may_mark_thousands_is_refused_by_its_row(tmp_path):
         by_hand(tmp_path, "shmoo.csv", "Lot 7\n" + BY_HAND.replace("2e8", '"200,000"'))
 
 
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_such_a_comma_is_no_decimal_mark_between_other_separators_either(tmp_path, separator):
+    with pytest.raises(InputError, match=r"row 3 .* '200,000' as its freq_hz"):
+        by_hand(tmp_path, "shmoo.csv", BY_HAND.replace(",", separator).replace("2e8", "200,000"))
+
+
+def test_the_cell_with_a_thousands_separator_is_blamed_and_not_the_first_of_its_column(tmp_path):
+    data = "chip;vdd_v;current_a;time_s\nA;1,2;0,001;54,8\nB;1,2;0,001;1.020,9\n"
+    with pytest.raises(InputError, match=r"row 3 .* '1.020,9' as its time_s; use no thousands"):
+        by_hand(tmp_path, "leakage.csv", data)
+
+
 def test_power_and_leakage_need_their_figure_but_no_outcome(tmp_path):
     run = by_hand(tmp_path, "power.csv", "chip,op,vdd_v,freq_hz,power_w\nA,keygen,1.2,1e8,0.1\n")
     assert run.power_points()["power_w"].tolist() == [0.1]

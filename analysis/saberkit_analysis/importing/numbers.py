@@ -8,11 +8,11 @@ from decimal import Decimal
 from functools import lru_cache
 
 from saberkit_base.errors import InputError
+from saberkit_base.units import may_mark_thousands
 
 _NUMBER = re.compile(
     r"([+-]?[.,]?\d[\d.,' ]{0,40}?)(?:e([+-]?\d{1,3}))? ?([^\W\d_]{1,10}(?: DC)?|° ?[cf]?|)", re.IGNORECASE
 )
-_COULD_BE_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _SPELLINGS = {
     mark: re.compile(rf"[+-]?(?:\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+)(?:[{mark}]\d*)?")
     for mark, group in (".,", ",.")
@@ -44,14 +44,21 @@ class Number:
         return Decimal(re.sub(rf"[^\d+{mark}-]", "", self.digits).replace(",", ".")).scaleb(self.exponent)
 
 
+def _doubtful_mark(digits: str, marks: str) -> str | None:
+    """The mark in a number with two readings. Where decimals take a comma, a point may mark thousands."""
+    if len(marks) == 2 and may_mark_thousands(digits.replace(".", ",")):
+        return "," if "," in digits else "."
+    return None
+
+
 @lru_cache(maxsize=1 << 16)
 def split_number(cell: str) -> Number | None:
     if not (match := _NUMBER.fullmatch(plain(cell))):
         return None
     digits = match[1].strip()
     marks = "".join(mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(digits))
-    if match[2] and (either := _COULD_BE_EITHER.fullmatch(digits)):
-        marks = either[1]  # scientific notation has no thousands
+    if match[2] and (doubtful := _doubtful_mark(digits, marks)):
+        marks = doubtful  # scientific notation has no thousands
     return Number(digits, marks, int(match[2] or 0), match[3]) if marks else None
 
 
@@ -66,10 +73,10 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
 
 def read_number(number: Number, mark: str | None) -> Decimal:
     """`mark` is from `decimal_mark`."""
-    if len(number.marks) == 1 or not (either := _COULD_BE_EITHER.fullmatch(number.digits)):
+    if not (doubtful := _doubtful_mark(number.digits, number.marks)):
         return number.value(number.marks[0])
-    if mark is None or (not mark and either[1] == ","):
-        small, large = number.value(either[1]), number.value(",."[either[1] == ","])
+    if mark is None or (not mark and doubtful == ","):
+        small, large = number.value(doubtful), number.value(",."[doubtful == ","])
         raise InputError(
             f"{number.digits!r} may mean {small.normalize():f} or {large}; give --decimal point or comma"
         )
