@@ -25,8 +25,20 @@ _CAUSES = {
     "model_type": "expected a table: a [heading] with its keys beneath",
     "tuple_type": "expected a list in square brackets, or tables under [[double brackets]]",
     "string_type": "expected text in quotes",
+    "float_parsing": "expected one number",
+    "float_type": "expected one number",
+    "int_parsing": "expected a whole number",
+    "int_type": "expected a whole number",
+    "int_from_float": "expected a whole number",
+    "bool_parsing": "expected true or false",
     "too_short": "the list is empty",
 }
+
+
+class UnknownKey(InputError):
+    def __init__(self, key: str, known: Iterable[str]) -> None:
+        super().__init__(unknown_name("key", key, known))
+        self.key = key.strip().lower()
 
 
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> str:
@@ -90,8 +102,12 @@ class Section(BaseModel):
     def _check_keys(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        checked = {choose("key", key, known): value for key, value in data.items()}
+        known = _keys(cls)
+        checked = {}
+        for key, value in data.items():
+            if (spelled := str(key).strip().lower()) not in known:
+                raise UnknownKey(str(key), known)
+            checked[spelled] = value
         if len(checked) < len(data):
             raise InputError("a key is given twice, in different letter case")
         return checked
@@ -104,6 +120,10 @@ class Section(BaseModel):
 
 
 SectionT = TypeVar("SectionT", bound=Section)
+
+
+def _keys(model: type[Section]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
 
 
 def validate(
@@ -122,6 +142,9 @@ def validate(
                 continue  # its items were refused, each with its own cause
             key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
             cause = _CAUSES.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
+            raised = problem.get("ctx", {}).get("error")
+            if isinstance(raised, UnknownKey) and raised.key in _keys(model):
+                cause += f". To set {raised.key} for the whole file, put it above the first [heading]"
             problems.append(": ".join(filter(None, [source, key.lstrip("."), cause])))
         raise InputError("\n".join(problems)) from None
 
@@ -146,6 +169,8 @@ def _advice(text: str, message: str) -> str:
     if not place:
         return ""
     line = text.split("\n")[int(place[1]) - 1].strip()[:120]
+    if "twice" in message or "overwrite" in message:
+        return f"\n  {line}\nGive each [heading] once, and each key once beneath it. Steps take [[steps]]."
     if "\\" in line:
         return f"\n  {line}\nText with a backslash goes in single quotes."
     return f"\n  {line}\nNumbers take a decimal point; text and values with a unit go in straight quotes."
