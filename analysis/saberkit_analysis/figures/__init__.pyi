@@ -1,6 +1,8 @@
 from . import comparison as comparison
+from . import curves as curves
 from . import efficiency as efficiency
 from . import endurance as endurance
+from . import energy as energy
 from . import fmax as fmax
 from . import generic as generic
 from . import leakage as leakage

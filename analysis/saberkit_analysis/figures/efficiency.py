@@ -5,9 +5,9 @@ from matplotlib.ticker import FuncFormatter
 
 from saberkit_analysis.energy import like_curves
 from saberkit_analysis.figures.axes import draw_points, label_axis, spans_decades
+from saberkit_analysis.figures.curves import BARS, LINES, Curves, draw_against_voltage, voltage_sweeps
 from saberkit_analysis.figures.labels import label_point
 from saberkit_analysis.figures.plot import Legend, Plot, finish, new_figure
-from saberkit_analysis.figures.power import BARS, LINES, Curves, draw_against_voltage, voltage_sweeps
 from saberkit_analysis.figures.style import series_style
 from saberkit_analysis.group import as_set
 from saberkit_analysis.study import Study

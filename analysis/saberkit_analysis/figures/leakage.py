@@ -87,8 +87,8 @@ def _draw_references(top: Axes, bottom: Axes, references: list[Reference], colou
     """A dotted line for each, whose name stands in room made above the densities."""
     peak = top.get_ylim()[1]
     top.set_ylim(0, peak * (1.1 + 0.15 * len(references)))
-    for level, (label, current) in enumerate(references):
-        height = peak * (1.1 + 0.15 * level)
+    for tier, (label, current) in enumerate(references):
+        height = peak * (1.1 + 0.15 * tier)
         top.plot([current, current], [0, height], color=colour, **_DOTTED)
         bottom.plot([current, current], [0, 100], color=colour, **_DOTTED)
         label_point(top, label, current, height)

@@ -200,12 +200,12 @@ class Power(Topic):
             yield f"The cycles of {names} are a model's estimate, and so are the latency and energy."
 
     def figures(self, study: Study) -> Iterator[figures.Plot | None]:
-        if curves := figures.power.choose_curves(study):
+        if curves := figures.curves.choose_curves(study):
             if len(curves.dies) == 1:
                 yield figures.operations.by_operation(study, curves.dies[0])
             yield (by_clock := figures.power.power_against_frequency(study, curves))
             yield figures.power.power_against_voltage("power-voltage" if by_clock else "power", study, curves)
-            yield figures.power.energy_against_voltage(study, curves)
+            yield figures.energy.energy_against_voltage(study, curves)
             yield figures.efficiency.energy_against_frequency(study, curves)
             yield figures.efficiency.current_against_voltage(study, curves)
             yield figures.efficiency.static_share(study, curves)
