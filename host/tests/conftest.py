@@ -24,7 +24,7 @@ def no_abuse(monkeypatch, request):
 def virtual():
     """Starts virtual benches, `sim:model` by default, and stops them after the test."""
     with ExitStack() as stack:
-        yield lambda level="sim:model", **options: stack.enter_context(VirtualBench(level, **options))
+        yield lambda backend="sim:model", **options: stack.enter_context(VirtualBench(backend, **options))
 
 
 class Finished(NamedTuple):

@@ -138,7 +138,7 @@ def _own_link(bench: Bench) -> Notes:
 def _tester(config: BenchConfig, devices: Devices) -> Notes:
     tester = devices.tester
     greeting = tester.greeting
-    kind = f"SIMULATED ({greeting.level})" if greeting.simulated else greeting.level
+    kind = f"SIMULATED ({greeting.platform})" if greeting.simulated else greeting.platform
     yield Verdict.OK, f"{kind}, firmware {greeting.firmware}, at {tester.baud} baud"
     if config.virtual and not greeting.simulated:
         yield Verdict.MISTAKE, "the bench file has a [virtual] section, but the tester is real; remove it"

@@ -1,7 +1,7 @@
 """Where each operation keeps its inputs and outputs, and how it is started.
 
-Saber uses the fabricated chip's operation codes and addresses. The other two levels use codes that
-do nothing on that chip, and read their level from the descriptor word.
+Saber uses the fabricated chip's operation codes and addresses. The other two variants use codes that
+do nothing on that chip, and read their variant from the descriptor word.
 """
 
 from collections.abc import Mapping, Sequence

@@ -85,11 +85,11 @@ class BenchChoice:
         return self.virtual_bench() if self.is_virtual else self.load_file()
 
     def as_model(self) -> "BenchChoice":
-        """The same virtual bench at the level that needs no build."""
+        """The same virtual bench on the backend that needs no build."""
         from saberkit.tomlfile import choose
-        from saberkit.virtual.setup import LEVELS
+        from saberkit.virtual.setup import BACKENDS
 
-        choose("virtual bench", self.bench or "sim", LEVELS)
+        choose("virtual bench", self.bench or "sim", BACKENDS)
         return replace(self, bench="sim:model", rtl=None)
 
     def chip(self) -> "Chip[Any, Any]":
@@ -145,7 +145,7 @@ def connect(source: "Source", before_prompt: Callable[[], None] = lambda: None) 
     """Open a bench, and say so if it is simulated."""
     with unopened(source, before_prompt) as bench, bench:
         if bench.simulated:
-            remark(f"SIMULATED: this is the virtual bench {bench.tester.greeting.level}, not silicon.")
+            remark(f"SIMULATED: this is the virtual bench {bench.tester.greeting.platform}, not silicon.")
         try:
             yield bench
         finally:

@@ -59,7 +59,7 @@ class _Statement:
 def assemble(
     text: str, params: Params = SABER, *, origin: str = "program", names: Mapping[str, int] | None = None
 ) -> Program:
-    """Assemble for one security level, with `names` defined beside the built-in ones."""
+    """Assemble for one variant, with `names` defined beside the built-in ones."""
     builtin = {"xof": XOF, "rank": params.rank, "mu": params.mu, "eps_t": params.eps_t}
     builtin |= {function.name.lower(): int(function) for function in Hash}
     unroller = _Unroller(Program(origin))

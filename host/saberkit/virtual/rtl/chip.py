@@ -152,11 +152,11 @@ class RtlChip:
     def lose_bits(self, masks: Mapping[int, int], preferred: Sequence[int]) -> None:
         """The RTL is a black box, so its words are changed through its own pins, unseen by the tester."""
         for address, mask in masks.items():
-            word = word_from(self._play([0, *read_rows(address)]))
+            word = word_from(self._drive_pins([0, *read_rows(address)]))
             if (word ^ preferred[address]) & mask:
-                self._play(write_rows(address, word & ~mask | preferred[address] & mask))
+                self._drive_pins(write_rows(address, word & ~mask | preferred[address] & mask))
 
-    def _play(self, rows: Sequence[int]) -> Sequence[int]:
+    def _drive_pins(self, rows: Sequence[int]) -> Sequence[int]:
         buffer = (c_uint16 * len(rows))(*rows)
         self.library.bench_play(self.port, buffer, len(rows))
         return buffer[:]
