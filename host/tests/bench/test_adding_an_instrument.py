@@ -86,7 +86,8 @@ def test_a_new_kind_of_resource(virtual, acme, tmp_path):
         bench.transcript.lines.clear()
         with pytest.raises(BenchError, match="laser"):
             bench.read_back()
-        assert next(line for line in bench.transcript.lines if "OFF" in line) == "laser > OUTP OFF"
+        sent = [line for line in bench.transcript.lines if " > " in line]
+        assert next(line for line in sent if "OFF" in line) == "laser > OUTP OFF"
         bench.resources["laser"].shine(0.01)  # with the chip unpowered
     assert settings["OUTP"] == "OFF"
     settings["OUTP"] = "ON"
