@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 LOWEST_SINE_HZ = 10e6  # under this a sine's edges are too slow, and the MCU's square wave must serve
+USUAL_DBM = 11.5  # within the window of both revisions, with the I/O rail at 2.5 V
 _ONE_VOLT_DBM = 10.0  # the level of a sine of 1 V peak into 50 ohms
 _DIODE_V = 0.3  # how far a pad may be driven past its rails
 _LOW_SHARE, _HIGH_SHARE = 0.28, 0.68  # of the I/O rail, which the pad must pass to switch

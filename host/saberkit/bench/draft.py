@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import tomli_w
 
 from saberkit.attendant import Attendant
-from saberkit.bench.doctor import BOARD_CLOCK_DBM
+from saberkit.bench.clock_path import USUAL_DBM
 from saberkit.clock import Clock
 from saberkit.errors import InputError
 from saberkit.instruments import SmuChannel, open_instrument
@@ -96,9 +96,7 @@ def draft(candidates: Iterable[Candidate], ports: Sequence[str] = (), visa_libra
         ],
         ["[io]", *_supply(outputs[1:2]), 'voltage_v = "2.5 V"'],
         _optional("[meter]  # in series with the core rail", meter),
-        _optional(
-            "[generator]  # without one, the tester makes clk2", generator, f"level_dbm = {BOARD_CLOCK_DBM}"
-        ),
+        _optional("[generator]  # without one, the tester makes clk2", generator, f"level_dbm = {USUAL_DBM}"),
         _optional("[chamber]  # without one, a person sets the temperature", chamber, 'driver = "f4t"'),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"

@@ -56,7 +56,7 @@ class Setup(Section):
     """The aliases are the keys in a run's record, and the arguments of `VirtualBench`."""
 
     backend: Annotated[str, one_of("virtual bench", BACKENDS)] = Field(alias="level")
-    design: Annotated[str, one_of("core", CORES)] = Field(alias="core")
+    design: Annotated[str, one_of("core", CORES)] = Field(CORES[0], alias="core")
     chip_profile: Annotated[str, BeforeValidator(_name_or_file)]
     errata: tuple[Annotated[str, one_of("erratum", ERRATA)], ...] | None
     silicon: SiliconProfile

@@ -65,6 +65,7 @@ def test_every_signal_that_would_end_the_process_switches_off(lab, program):
     names = "USR1 USR2 ALRM VTALRM PROF XCPU ABRT SYS TRAP QUIT RTMIN RTMAX PWR IO"
     numbers = [getattr(signal, f"SIG{name}") for name in names.split() if hasattr(signal, f"SIG{name}")]
     process = program("""
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)  # a shell has its background jobs ignore it
 while True:
     try:
         with saberkit.Bench(config) as bench:
