@@ -5,8 +5,9 @@ import math
 from pathlib import Path
 
 import pytest
+from interrupting import StopAfter
 
-from saberkit import InputError, Plan, Watcher, resume, run_plan
+from saberkit import InputError, Plan, resume, run_plan
 from saberkit.experiments.error_rate import descent, passes_needed, step_down
 from saberkit.experiments.search import drive
 from saberkit.virtual import SiliconProfile
@@ -19,16 +20,6 @@ def measure(lab, out, *steps, watcher=None):
     with lab.open() as bench:
         run_plan(bench, Plan.of(steps=steps), out, watcher=watcher)
     return digest(out)
-
-
-class StopAfter(Watcher):
-    def __init__(self, rows):
-        self.rows = rows
-
-    def recorded(self, row):
-        self.rows -= 1
-        if not self.rows:
-            raise KeyboardInterrupt
 
 
 @pytest.fixture

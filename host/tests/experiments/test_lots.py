@@ -5,8 +5,9 @@ import json
 from pathlib import Path
 
 import pytest
+from interrupting import StopAfter
 
-from saberkit import ChipError, Plan, Watcher, resume, run_plan
+from saberkit import ChipError, Plan, resume, run_plan
 from saberkit.virtual import SiliconProfile
 from saberkit_analysis import load_run
 from saberkit_base import read_record
@@ -81,16 +82,11 @@ def test_the_fastest_die_is_chosen_by_an_earlier_shmoo(virtual, tmp_path):
     assert speeds[chosen] > max(speeds.values()) - 10e6 > min(speeds.values())
 
 
-class StopAtFirstRow(Watcher):
-    def recorded(self, row):
-        raise KeyboardInterrupt
-
-
 def test_resuming_with_yes_asks_for_no_chip_but_the_next(virtual, cli, tmp_path, monkeypatch):
     lab = virtual()
     with lab.open() as bench, pytest.raises(KeyboardInterrupt):
         plan = Plan.of(chips=2, steps=[SHMOO | {"freq_hz": "100M"}])
-        run_plan(bench, plan, tmp_path / "run", watcher=StopAtFirstRow())
+        run_plan(bench, plan, tmp_path / "run", watcher=StopAfter(1))
     monkeypatch.setattr("saberkit.bench.bench.WallClock", lambda: lab.clock)
     monkeypatch.setattr("sys.stdin", io.StringIO(""))
     Path("lab.toml").write_text(lab.config.to_toml())
@@ -102,7 +98,7 @@ def test_resuming_with_yes_asks_for_no_chip_but_the_next(virtual, cli, tmp_path,
 def test_every_step_is_run_at_each_temperature_and_resumes(virtual, tmp_path):
     lab, plan = virtual(), Plan.of(chips=2, temperatures_c=[25, 65], steps=[LEAKAGE])
     with lab.open() as bench, pytest.raises(KeyboardInterrupt):
-        run_plan(bench, plan, tmp_path, watcher=StopAtFirstRow())
+        run_plan(bench, plan, tmp_path, watcher=StopAfter(1))
     with lab.open() as bench:
         resume(bench, tmp_path)
     rows = list(load_run(tmp_path).leakage.itertuples())

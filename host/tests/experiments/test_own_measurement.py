@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from interrupting import StopAfter
 
-from saberkit import Plan, Watcher, run_plan
+from saberkit import Plan, run_plan
 
 EXAMPLE = Path(__file__).parents[3] / "measurements" / "own-measurement"
 RUN = ("run", "lab/plan.toml", "--bench", "sim:model", "--out", "run")
@@ -58,18 +59,13 @@ def test_a_later_step_has_the_usual_io_voltage_again(virtual, lab, tmp_path):
     assert after == pytest.approx(before, rel=0.05)
 
 
-class StopAtFirstRow(Watcher):
-    def recorded(self, row):
-        raise KeyboardInterrupt
-
-
 @pytest.fixture
 def stopped(virtual, lab):
     edit(lab / "plan.toml", "1.8:2.6:0.2", "2.5")
     bench = virtual()
     with bench.open() as opened, pytest.raises(KeyboardInterrupt):
         plan = Plan.load(lab / "plan.toml")
-        run_plan(opened, plan, "run", watcher=StopAtFirstRow(), metadata={"virtual": bench.description})
+        run_plan(opened, plan, "run", watcher=StopAfter(1), metadata={"virtual": bench.description})
 
 
 @pytest.mark.parametrize("file_is_gone", [False, True])

@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
+from interrupting import StopAfter
 
-from saberkit import InputError, Plan, SaberkitError, Watcher, resume, run_plan
+from saberkit import InputError, Plan, SaberkitError, resume, run_plan
 from saberkit.experiments import specimen
 from saberkit.virtual import SiliconProfile, VirtualBench
 from saberkit_analysis import digest, load_run
@@ -70,16 +71,6 @@ def test_an_earlier_shmoo_is_refined_and_left_as_it_is(virtual, tmp_path):
     assert list(run.fmax().fmax_hz) == [700e6]
     assert run.tables["fmax_search"].freq_hz.between(700e6, 800e6).all()
     assert run.power.fmax_hz[0] == pytest.approx(lab.truth().fmax_hz("keygen", 1.2), rel=0.025)
-
-
-class StopAfter(Watcher):
-    def __init__(self, rows):
-        self.rows = rows
-
-    def recorded(self, row):
-        self.rows -= 1
-        if not self.rows:
-            raise KeyboardInterrupt
 
 
 def test_it_resumes_in_the_middle_of_a_search(virtual, tmp_path):

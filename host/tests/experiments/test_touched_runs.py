@@ -6,8 +6,9 @@ import shutil
 from contextlib import suppress
 
 import pytest
+from interrupting import StopAfter
 
-from saberkit import InputError, Plan, Watcher, resume, run_plan
+from saberkit import InputError, Plan, resume, run_plan
 from saberkit.virtual import VirtualBench
 from saberkit_analysis import load_run
 
@@ -20,20 +21,11 @@ PLAN = Plan.of(
 )
 
 
-class StopAfter(Watcher):
-    rows = 9
-
-    def recorded(self, row):
-        self.rows -= 1
-        if not self.rows:
-            raise KeyboardInterrupt
-
-
 @pytest.fixture(scope="module")
 def stopped(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stopped")
     with VirtualBench("sim:model") as lab, suppress(KeyboardInterrupt), lab.open() as bench:
-        run_plan(bench, PLAN, folder, watcher=StopAfter(), metadata={"virtual": lab.description})
+        run_plan(bench, PLAN, folder, watcher=StopAfter(9), metadata={"virtual": lab.description})
     return folder
 
 

@@ -6,9 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from interrupting import StopAfter
 
 import saberkit
-from saberkit import Plan, Watcher, load_chip, run_plan
+from saberkit import Plan, load_chip, run_plan
 from saberkit.virtual import VirtualBench
 from saberkit_analysis import load_run
 
@@ -59,15 +60,10 @@ def test_the_examples_plan_recovers_the_truth_and_names_no_other_chip(cli, lab):
     )
 
 
-class StopAtFirstRow(Watcher):
-    def recorded(self, row):
-        raise KeyboardInterrupt
-
-
 def test_it_resumes_with_no_options(cli, lab):
     plan = Plan.of(steps=[{"test": "shmoo", "freq_hz": "100M,500M", "repeats": 1}])
     with lab, lab.open() as bench, pytest.raises(KeyboardInterrupt):
-        run_plan(bench, plan, "run", watcher=StopAtFirstRow(), metadata={"virtual": lab.description})
+        run_plan(bench, plan, "run", watcher=StopAfter(1), metadata={"virtual": lab.description})
     finished = cli("resume", "run")
     assert (finished.status, "chip is the Python code in" in finished.err) == (0, True), finished.err
     assert load_run("run").fmax()[["op", "vdd_v", "fmax_hz"]].to_numpy().tolist() == [
