@@ -167,7 +167,7 @@ def bars(axes: Axes, title: str, solid: Sequence[float], outline: Sequence[float
 def plot(cores: Sequence[Core], path: Path) -> None:
     gated, free = [core.gated for core in cores], [core.free for core in cores]
     with style.journal_style():
-        figure = Figure(figsize=(9, 2.3), layout="constrained")
+        figure = Figure(figsize=(9, 2.5), layout="constrained")
         area, fmax, latency, power, energy = figure.subplots(1, 5, sharey=True)
         logic, total = [one.logic_area_mm2 for one in gated], [one.area_mm2 for one in gated]
         bars(area, "Logic (mm²)\noutline: with RAM", logic, total)
@@ -181,7 +181,7 @@ def plot(cores: Sequence[Core], path: Path) -> None:
         bars(energy, "Decaps energy (µJ)\noutline: no clock gating", *energies)
         full_uj = [one.corners[0].full_energy_j["decaps"] * 1e6 for one in gated]
         energy.plot(full_uj, CORES, "D", color=style.INK, markersize=3)
-        energy.set_xlabel("diamond: with glitches and clock trees")
+        energy.set_xlabel("diamond: with glitches\nand clock trees")
         area.invert_yaxis()
         title = "SIMULATED: pre-silicon estimates on IHP SG13G2 (130 nm) at 1.2 V and 25 °C"
         figure.suptitle(title, x=0.01, ha="left", color=style.ESTIMATE, fontweight="bold")

@@ -25,7 +25,7 @@ def show(estimate: Estimate, *, detail: bool = False) -> None:
     console.print(f"Cell area {estimate.area_mm2:.3f} mm²\n")
     for corner in estimate.corners:
         console.print(f"{corner.name}: {corner.vdd_v:g} V, {corner.temperature_c:g} °C", style="bold")
-        console.print(f"RAM: {', '.join(corner.ram_libraries)}")
+        console.print(f"RAM: {', '.join(corner.ram_libraries) or 'flip-flops'}")
         console.print(
             f"Fmax {format_quantity(corner.fmax_hz, 'Hz')}, leakage {format_quantity(corner.leakage_w, 'W')}"
         )
