@@ -63,15 +63,15 @@ class _Playback:
         self._script = script
 
     def write(self, message: str) -> None:
-        self._play(transcript.SENT, message, f"is sent `{message}`")
+        self._next_line(transcript.SENT, message, f"is sent `{message}`")
 
     def read(self, timeout_s: float) -> str:
-        return self._play(transcript.RECEIVED, None, "is waited for")
+        return self._next_line(transcript.RECEIVED, None, "is waited for")
 
     def close(self) -> None:
         """There is no session."""
 
-    def _play(self, mark: str, text: str | None, event: str) -> str:
+    def _next_line(self, mark: str, text: str | None, event: str) -> str:
         if not self._script:
             raise ReplayDiverged(f"the {self._label} {event}, but the log has ended")
         number, line = self._script[0]
