@@ -3,6 +3,7 @@ from .bench.doctor import examine
 from .chip import Job, Segment
 from .errors import BenchError, ChipError, InputError, SaberkitError
 from .experiments.bringup import bring_up
+from .experiments.diagnosis import diagnose
 from .experiments.march import march_test
 from .experiments.metering import Figure, Reading, read_rail, read_static
 from .experiments.operations import decaps, encaps, keygen, read_memory, run_kats, write_memory
@@ -42,6 +43,7 @@ __all__ = [
     "Watcher",
     "bring_up",
     "decaps",
+    "diagnose",
     "encaps",
     "examine",
     "keygen",

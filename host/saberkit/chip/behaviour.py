@@ -25,6 +25,14 @@ def compute(layout: Layout, inputs: Values, errata: Collection[str] = ()) -> Val
     return _decaps(layout.params, inputs, errata)
 
 
+def matrix_in_decaps(stream: bytes, errata: Collection[str]) -> bytes:
+    """The expanded matrix as the re-encryption finds it in memory."""
+    matrix = bytearray(stream)
+    if "e2" in errata:
+        matrix[_E2_LOST] = matrix[_E2_FROM]
+    return bytes(matrix)
+
+
 def _keygen(params: Params, inputs: Values) -> Values:
     pk, secret = pke.keygen(params, inputs["d"], inputs["noise_seed"])
     return {"pk": pk, "s": nibbles.encode(secret), "pk_hash": digest(pk)}
@@ -49,10 +57,8 @@ def _decaps(params: Params, inputs: Values, errata: Collection[str]) -> Values:
     message = pke.decrypt(params, nibbles.decode(inputs["s"], max(4, params.mu // 2)), ct)
     pre_key, noise_seed = derive(message, inputs["pk_hash"])
     secret = pke.expand_secret(params, noise_seed)
-    matrix = bytearray(pke.expand_matrix(params, pk[params.vector_bytes :]))
-    if "e2" in errata:
-        matrix[_E2_LOST] = matrix[_E2_FROM]
-    again = pke.encrypt(params, pk, message, secret, bytes(matrix))
+    matrix = matrix_in_decaps(pke.expand_matrix(params, pk[params.vector_bytes :]), errata)
+    again = pke.encrypt(params, pk, message, secret, matrix)
     accepted = "e3" in errata or again == ct
     ss = digest((pre_key if accepted else inputs["z"]) + digest(ct))
     return {

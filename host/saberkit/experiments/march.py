@@ -47,6 +47,11 @@ class MarchResult(Result):
         return not self.wrong
 
     @property
+    def aliased(self) -> bool:
+        """Whether some word answers for another."""
+        return _aliasing(self.wrong) is not None
+
+    @property
     def finding(self) -> str:
         """What was found, in a sentence."""
         if self.wrong:
@@ -79,12 +84,13 @@ class _Shadow:
 
 
 def march_test(
-    bench: Bench, allowed: Collection[str] | None = None, freq_hz: float | None = None
+    bench: Bench, allowed: Collection[str] | None = None, freq_hz: float | None = None, *, quick: bool = False
 ) -> MarchResult:
     """Test the memory, losing its content. An unpowered chip is brought up at its nominal voltage.
 
     `allowed` names the errata that are no failure. By default they are those that the bench file lists,
     or any on a `published` chip. With `freq_hz`, the words are written and read with clk2 at that frequency.
+    A `quick` test leaves out March C-.
     """
     tester, allowed = require_memory(bench), bench.chip.tolerated_errata if allowed is None else allowed
     set_point(bench, freq_hz=freq_hz)
@@ -98,7 +104,9 @@ def march_test(
     if not _aliasing(wrong):
         wrong += _complements(tester, shadow)
     conditions = Conditions(bench.vdd_v, freq_hz, bench.basis)
-    return MarchResult(tuple(wrong or _march(tester, shadow)), shadow.errata, conditions=conditions)
+    if not (wrong or quick):
+        wrong = _march(tester, shadow)
+    return MarchResult(tuple(wrong), shadow.errata, conditions=conditions)
 
 
 def _complements(tester: Tester, shadow: _Shadow) -> list[WrongWord]:

@@ -4,7 +4,6 @@ The chip runs instructions concurrently. It gives this result for every program 
 accepts.
 """
 
-import hashlib
 from collections.abc import Callable
 
 import numpy as np
@@ -13,8 +12,9 @@ from saberkit.chip import nibbles
 from saberkit.chip.job import WORD_BYTES, Segment, to_bytes
 from saberkit.microcode.isa import BLOCK_WORDS, SECRET_BLOCKS, Hash, Instruction, Op, span
 from saberkit.microcode.schedule import Schedule
+from saberkit.microcode.units import SOUND, Units
 from saberkit.saber import poly
-from saberkit.saber.params import EPS_P, EPS_Q, H1, N
+from saberkit.saber.params import EPS_Q, N
 
 _BLOCK_BYTES = BLOCK_WORDS * WORD_BYTES
 
@@ -23,10 +23,11 @@ ReadHook = Callable[[range, bool], None]
 
 
 class Interpreter:
-    def __init__(self, memory: list[int], before_read: ReadHook | None = None) -> None:
+    def __init__(self, memory: list[int], before_read: ReadHook | None = None, units: Units = SOUND) -> None:
         self.memory = memory
         self.written: set[int] = set()
         self._before_read = before_read
+        self._units = units
         self._schedule = Schedule()
         self._message = b""
         self._output = b""
@@ -71,41 +72,29 @@ class Interpreter:
             case Op.COPY:
                 return operand
             case Op.SAMPLE:
-                return nibbles.encode(poly.sample_binomial(operand, i.width))
+                return nibbles.encode(self._units.sample(operand, i.width))
             case _:
-                return _drain(i, self._finished.pop(0), operand)
+                return self._drain(i, self._finished.pop(0), operand)
         return None
 
     def _absorb(self, i: Instruction, part: bytes) -> None:
         self._message += part
         if i.op == Op.HASH:
-            size = i.b * _BLOCK_BYTES
-            if i.width == Hash.SHAKE128:
-                self._output = hashlib.shake_128(self._message).digest(size)
-            else:
-                self._output = hashlib.new(Hash(i.width).name.lower(), self._message).digest()[:size]
+            self._output = self._units.hash(Hash(i.width), self._message, i.b * _BLOCK_BYTES)
             self._message = b""
 
     def _multiply(self, i: Instruction, public: bytes) -> None:
         secret = nibbles.decode(self._read(span(i.b, SECRET_BLOCKS), secret=True), 5 if i.fives else 4)
-        aligned = poly.unpack(public, i.width)[0] << (EPS_Q - i.width)
-        self._sum = self._sum + poly.multiply(aligned, secret[0])
+        self._sum = self._sum + self._units.multiply(poly.unpack(public, i.width)[0], i.width, secret[0])
         if i.last:
             self._finished.append(self._sum)
             self._sum = np.zeros(N, np.int64)
 
-
-def _drain(i: Instruction, total: poly.Poly, operand: bytes) -> bytes:
-    modulo_p = total >> (EPS_Q - EPS_P)
-    if i.op == Op.ENCRYPT:
-        masked = modulo_p + H1 - (poly.unpack(operand, 1) << (EPS_P - 1))
-        return poly.pack(masked >> (EPS_P - i.width), i.width)
-    if i.op == Op.DECRYPT:
-        h2 = (1 << (EPS_P - 2)) - (1 << (EPS_P - i.width - 1)) + H1
-        unmasked = modulo_p + h2 - (poly.unpack(operand, i.width) << (EPS_P - i.width))
-        return poly.pack(unmasked >> (EPS_P - 1), 1)
-    if operand:
-        total = total + poly.unpack(operand, EPS_Q)
-    if i.op == Op.STORE:
-        return poly.pack(total, EPS_Q)
-    return poly.pack((total + H1) >> (EPS_Q - EPS_P), EPS_P)
+    def _drain(self, i: Instruction, total: poly.Poly, operand: bytes) -> bytes:
+        if i.op == Op.ENCRYPT:
+            return self._units.encrypt(total, operand, i.width)
+        if i.op == Op.DECRYPT:
+            return self._units.decrypt(total, operand, i.width)
+        if operand:
+            total = total + poly.unpack(operand, EPS_Q)
+        return poly.pack(total, EPS_Q) if i.op == Op.STORE else self._units.round(total)

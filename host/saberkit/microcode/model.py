@@ -7,6 +7,7 @@ from saberkit.chip.layout import DESCRIPTOR_ADDRESS
 from saberkit.errors import InputError
 from saberkit.microcode.interpreter import Interpreter
 from saberkit.microcode.isa import BLOCK_WORDS, DRAINS, STATUS_ADDRESS, Hash, Instruction, Op, Status
+from saberkit.microcode.units import SOUND, Units
 
 _WATCHDOG_CYCLES = 1 << 14
 _FIXED_CYCLES = 16
@@ -22,14 +23,14 @@ _COSTS = {
 }
 
 
-def execute(memory: list[int], core: str) -> int:
+def execute(memory: list[int], core: str, units: Units = SOUND) -> int:
     """Run the program that the descriptor word points to, in place, and leave its status word.
 
     The words are exact. The cycles returned are an estimate, since only the RTL knows how far
     instructions overlap. A program that breaks a rule of the schedule stalls, where the chip's
     result is undefined.
     """
-    status, address, cycles = _run(memory, core)
+    status, address, cycles = _run(memory, core, units)
     memory[STATUS_ADDRESS] = status.word(address)
     return _FIXED_CYCLES + cycles
 
@@ -46,10 +47,10 @@ def most_cycles(instructions: Iterable[Instruction]) -> int:
     )
 
 
-def _run(memory: list[int], core: str) -> tuple[Status, int, int]:
+def _run(memory: list[int], core: str, units: Units) -> tuple[Status, int, int]:
     if memory[DESCRIPTOR_ADDRESS] >= MEMORY_WORDS:
         return Status.DESCRIPTOR, DESCRIPTOR_ADDRESS, 0
-    machine, cycles = Interpreter(memory), 0
+    machine, cycles = Interpreter(memory, units=units), 0
     for address in range(memory[DESCRIPTOR_ADDRESS], MEMORY_WORDS):
         instruction = Instruction.decode(memory[address])
         if instruction is None:

@@ -14,18 +14,33 @@ _MARKS = {
 }
 
 
+class DecapsBroken(ChipError):
+    """Decaps is wrong for any ciphertext, so it cannot show E3. `errata` holds those of the memory."""
+
+    def __init__(self, errata: frozenset[str]) -> None:
+        super().__init__("Decaps is wrong for a sound ciphertext too, so it cannot show whether it rejects")
+        self.errata = errata
+
+
 def probe_errata(tester: Tester) -> frozenset[str]:
     """Test the chip for E1 to E3, on the tester's clock. Raises `ChipError` if it behaves in another way."""
     found = _probe_memory(tester)
     vector = kat.official(SABER, 0)
     damaged = bytes([vector.ct[0] ^ 1]) + vector.ct[1:]
-    for errata in (found | {"e3"}, found):
-        # Only the shared secret is compared, since the scratch words belong to one profile.
-        job = Target(errata=errata).decaps_job(vector.sk, damaged)
-        tester.load(job)
-        if tester.count_cycles(job.opcode, MAX_COUNTED_CYCLES) and not tester.check(job).wrong_bits:
+    candidates = (found | {"e3"}, found)
+    for errata in candidates:
+        if _decapsulates(tester, errata, vector.sk, damaged):
             return errata
-    raise ChipError("Decaps of a damaged ciphertext gives neither the rejection value nor the value of E3")
+    if not any(_decapsulates(tester, errata, vector.sk, vector.ct) for errata in candidates):
+        raise DecapsBroken(found)
+    raise ChipError("Decaps of a damaged ciphertext is wrong, though that of a sound one is right")
+
+
+def _decapsulates(tester: Tester, errata: frozenset[str], sk: bytes, ct: bytes) -> bool:
+    # Only the shared secret is compared, since the scratch words belong to one profile.
+    job = Target(errata=errata).decaps_job(sk, ct)
+    tester.load(job)
+    return bool(tester.count_cycles(job.opcode, MAX_COUNTED_CYCLES)) and not tester.check(job).wrong_bits
 
 
 def _probe_memory(tester: Tester) -> frozenset[str]:
@@ -39,6 +54,4 @@ def _probe_memory(tester: Tester) -> frozenset[str]:
         }:
             return frozenset(errata)
     words = ", ".join(f"{address}: {word:016x}" for address, word in seen.items())
-    raise ChipError(
-        f"the first words of the banks read back wrong in a way that E1 and E2 do not explain ({words})"
-    )
+    raise ChipError(f"the memory reads back wrong ({words}); try `saberkit diagnose`")

@@ -10,7 +10,7 @@ from saberkit.errors import InputError
 from saberkit.names import OPERATIONS
 from saberkit.profiles import programs as micro_programs
 from saberkit.profiles.board import BoardChip
-from saberkit.profiles.errata import probe_errata
+from saberkit.profiles.errata import DecapsBroken, probe_errata
 from saberkit.profiles.interface import Chip
 from saberkit.saber import PARAMS, Params
 from saberkit.tester import Tester
@@ -97,4 +97,9 @@ class PublishedChip(SaberChip):
         return published.CYCLES[op], self._PAPER_CYCLES[OPERATIONS.index(op)]
 
     def identified(self, link: Tester) -> Self:
-        return self.with_errata(probe_errata(link)) if self.config.errata is None else self
+        if self.config.errata is not None:
+            return self
+        try:
+            return self.with_errata(probe_errata(link))
+        except DecapsBroken as broken:  # which every test of Decaps will go on to show
+            return self.with_errata(broken.errata)

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, closing
 
-from saberkit.errors import BenchError
+from saberkit.errors import BenchError, InputError
 from saberkit.virtual.board import Board
 from saberkit.virtual.link import Mcu
 from saberkit.virtual.model.chip import ModelChip
@@ -15,9 +15,11 @@ from saberkit.virtual.rtl.mcu import NativeMcu
 from saberkit.virtual.setup import Setup
 
 
-def resolve(setup: Setup) -> str:
+def resolve(setup: Setup, broken_block: bool = False) -> str:
     """The backend that will run. `sim` is `sim:rtl` where there is RTL and its tools exist."""
-    if setup.backend == "sim:model" or setup.firmware != NEWEST_FIRMWARE:
+    if broken_block and (setup.rtl or setup.backend not in ("sim", "sim:model")):
+        raise InputError("the fault broken-block needs sim:model, since the bench cannot reach into RTL")
+    if broken_block or setup.backend == "sim:model" or setup.firmware != NEWEST_FIRMWARE:
         return "sim:model"
     missing = build.missing_tools()
     if setup.backend == "sim" and not setup.rtl and (missing or not setup.saber.has_rtl):

@@ -18,7 +18,7 @@ from saberkit.bench import Bench
 from saberkit.bench.config import BenchConfig
 from saberkit.errors import BenchError, InputError
 from saberkit.usercode import is_code
-from saberkit.virtual import backends
+from saberkit.virtual import backends, broken
 from saberkit.virtual.abuse import Abuse
 from saberkit.virtual.board import (
     COLDEST_C,
@@ -98,7 +98,9 @@ class VirtualBench:
         self.faults = FaultSet(faults_for(setup.decoder.operation_names))
         for text in faults:
             self.faults.arm_text(text)
-        self.backend = self.level = backends.resolve(setup)
+        self.backend = self.level = backends.resolve(setup, bool(self.faults.detail(broken.FAULT)))
+        if self.backend != "sim:model":
+            del self.faults.catalogue[broken.FAULT]
         self._setup = setup.model_copy(update={"backend": self.backend})
         self._timeouts = {} if timeout_s is None else {"timeout_s": timeout_s}
         self._served = served

@@ -6,6 +6,7 @@ from functools import partial
 
 from saberkit.names import OPERATIONS
 from saberkit.pins import ADDRESS_BITS, DATA_BITS, MEMORY_WORDS, WIRE_NAMES
+from saberkit.virtual import broken
 from saberkit.virtual.faults import Fault
 from saberkit.virtual.instruments import FAULTS as INSTRUMENT_FAULTS
 from saberkit.virtual.operations import PROGRAM
@@ -64,6 +65,12 @@ _CHIP = (
         None,
         {"bit": 6},
         {"bit": range(ADDRESS_BITS)},
+    ),
+    _standing(
+        broken.FAULT,
+        "One block computes wrongly: at any clock, or only above so many hertz. For sim:model.",
+        defaults={"block": "keccak", "above": 0},
+        choices={"block": tuple(broken.BROKEN)},
     ),
     Fault("wrong-result", "A run ends with a wrong word, at any clock.", None, {"op": "any"}, _OPS),
     Fault(

@@ -12,9 +12,11 @@ from saberkit.chip.job import WORD_BYTES, to_bytes
 from saberkit.chip.layout import DESCRIPTOR_ADDRESS, Layout, Region, layout_for, selected_layout
 from saberkit.microcode import PROGRAM_OPCODE, STATUS_ADDRESS, execute
 from saberkit.microcode.isa import Status
+from saberkit.microcode.units import SOUND, Units
 from saberkit.names import CORES, ERRATA, OPERATIONS
 from saberkit.saber import pke
 from saberkit.saber.params import SEED_BYTES, Params
+from saberkit.virtual import broken
 from saberkit.virtual.operations import PROGRAM, Operation
 
 _HASH_WORDS = 4
@@ -41,6 +43,7 @@ class ModelledOperation(Operation):
 class OurSaber:
     design: str = CORES[0]
     errata: frozenset[str] = frozenset()
+    units: Units = SOUND
 
     operation_names: ClassVar[Sequence[str]] = OPERATIONS
     designs: ClassVar[Sequence[str]] = CORES
@@ -56,7 +59,7 @@ class OurSaber:
         if opcode < self.first_opcode:
             return None
         if opcode == PROGRAM_OPCODE:
-            return _program(self.design, tuple(memory))
+            return _program(self.design, self.units, tuple(memory))
         layout = selected_layout(opcode, memory)
         if layout is None:
             status = Segment(STATUS_ADDRESS, (Status.DESCRIPTOR.word(DESCRIPTOR_ADDRESS),))
@@ -117,9 +120,9 @@ def _outputs(op: str, params: Params) -> Sequence[int]:
 
 
 @lru_cache(maxsize=16)
-def _program(design: str, before: tuple[int, ...]) -> ModelledOperation:
+def _program(design: str, units: Units, before: tuple[int, ...]) -> ModelledOperation:
     memory = list(before)
-    count = execute(memory, design)
+    count = execute(memory, design, units)
     changed = [address for address, word in enumerate(memory) if word != before[address]]
     results = [Segment(address, (memory[address],)) for address in changed]
     outputs = changed or [STATUS_ADDRESS]
@@ -129,5 +132,7 @@ def _program(design: str, before: tuple[int, ...]) -> ModelledOperation:
 @lru_cache(maxsize=512)
 def _results(chip: OurSaber, op: str, params: Params, inputs: tuple[bytes, ...]) -> Sequence[Segment]:
     layout = layout_for(op, params)
-    values = behaviour.compute(layout, dict(zip(layout.inputs, inputs, strict=True)), chip.errata)
-    return chip.written(layout, values)
+    named = dict(zip(layout.inputs, inputs, strict=True))
+    if chip.units is SOUND:
+        return chip.written(layout, behaviour.compute(layout, named, chip.errata))
+    return chip.written(layout, broken.compute(layout, named, chip.errata, chip.units))

@@ -233,7 +233,7 @@ def test_faults_that_look_alike_are_listed_together(report, fault, finding, inno
         ("address-alias", "memory", "address bit 6 has no effect"),
         ("wrong-result:op=keygen", "keygen", "wrong answer"),
         ("wrong-result:op=encaps", "encaps", "wrong answer"),
-        ("wrong-result:op=decaps", "errata", "Decaps of a damaged ciphertext"),
+        ("wrong-result:op=decaps", "decaps", "wrong answer"),
         ("hang:op=keygen", "keygen", "hangs"),
         ("wrong-cycle-count:op=encaps", "encaps", "is right, but takes"),
         ("wrong-cycle-count:op=decaps,extra=1", "decaps", "is right, but takes"),

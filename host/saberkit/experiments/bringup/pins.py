@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from saberkit.chip import Job, Target
 from saberkit.chip.job import WORD_MASK
 from saberkit.chip.layout import DESCRIPTOR_ADDRESS
-from saberkit.experiments.bringup.trial import Failure, Trial
+from saberkit.experiments.bringup.trial import Failure, Skipped, Trial
 from saberkit.experiments.bringup.wiring import DOUT, OPCODE_PINS, WiringFault, misfit, predict, single_faults
 from saberkit.names import OPERATIONS
 from saberkit.pins import CLK1, CONT, LAD1, OPCODE_BIT, RST, START, WE, data_rows, read_rows, write_rows
+from saberkit.saber import SABER
 from saberkit.tester import Sample, Tester, Vector
 
 SOUND = WiringFault()
@@ -26,8 +27,12 @@ _MAX_BAD_CELLS = 12  # the wrong levels that one bad cell can give, which are le
 _MAX_CONTRADICTIONS = 16
 _SPARE_SWAPS = 4  # tried beyond those that fit best
 
-_WIRE_ADVICE = "With the power off, check from the Nucleo's header through the translator to the socket."
-_BROKEN = " A die whose core is broken looks the same."
+_WIRE_ADVICE = (
+    "With the power off, check from the Nucleo's header through the translator to the socket. "
+    "If that is sound, the fault is inside the die: try `saberkit diagnose`."
+)
+_BROKEN_CORE = "the die's logic is broken"
+_BROKEN_PORT = "the die's serial port or memory is broken"
 
 
 def _cycles(rows: Sequence[int]) -> list[Vector]:
@@ -124,24 +129,24 @@ def check_pins(trial: Trial) -> str:
         raise Failure(finding, "The chip is badly seated or damaged, or several wires are wrong.")
     # With crypto_op_1 or crypto_op_2 low, one of the other codes would have got through.
     stuck = [fault for fault in stuck if fault.low not in (OPCODE_BIT, 2 * OPCODE_BIT)] or stuck
-    raise Failure(_either(list(dict.fromkeys(map(str, stuck)))), _WIRE_ADVICE + _other_causes(observation))
+    suspects = [*dict.fromkeys(map(str, stuck)), *_inside_the_die(observation)]
+    empty = " Neither output ever rose, as is also so with an empty socket or a supply lead off."
+    raise Failure(_either(suspects), _WIRE_ADVICE + empty * (not any(map(any, observation.samples))))
 
 
 def _either(suspects: Sequence[str]) -> str:
     return suspects[0] if len(suspects) == 1 else f"one of these holds: {'; '.join(suspects)}"
 
 
-def _other_causes(observation: _Observation) -> str:
-    if not any(map(any, observation.samples)):
-        return " Neither output ever rose, as is also so with an empty socket or a supply lead off."
-    if not any(sample.done for sample in observation.samples):
-        return _BROKEN
-    return ""
+def _inside_the_die(observation: _Observation) -> list[str]:
+    """An output that never rises shows no pin at work, so a broken block fits it as well as a wire."""
+    douts, dones = zip(*observation.samples, strict=True)
+    return [_BROKEN_PORT] * (not any(douts)) + [_BROKEN_CORE] * (not any(dones))
 
 
-def _runs_right(tester: Tester, job: Job, opcode: int) -> bool:
-    # On our chip the codes below 5 run whatever the descriptor names, so it must name nothing.
-    tester.write(DESCRIPTOR_ADDRESS, [WORD_MASK])
+def _runs_right(tester: Tester, job: Job, opcode: int, descriptor: int = WORD_MASK) -> bool:
+    # On our chip the codes below 5 run whatever the descriptor names, so by default it names nothing.
+    tester.write(DESCRIPTOR_ADDRESS, [descriptor])
     tester.load(job)
     return tester.run(opcode, _RUN_STEPS / _SLOW_HZ).done and not tester.check(job).wrong_bits
 
@@ -154,12 +159,13 @@ def check_operation_pins(trial: Trial) -> str:
     if [_runs_right(tester, job, code) for job, code in ((keygen, 5), (encaps, 6), (keygen, 1))] == [1, 1, 0]:
         return "crypto_op_1 to crypto_op_3 choose the right operation"
     codes = {job.opcode: _codes_that_run(tester, job) for job in (keygen, encaps, decaps)}
+    # With crypto_op_3 low no code gives a right result, until the descriptor lets code 1 stand in for 5.
+    if not any(codes.values()) and not _runs_right(tester, keygen, keygen.opcode, SABER.rank):
+        raise Skipped("no code gives a right result, so the results cannot show which pins work")
     # An operation that is right under no code may just be broken, which is for its own check to say.
     suspects = _explaining(codes) or _explaining({opcode: found for opcode, found in codes.items() if found})
     if suspects and SOUND not in suspects:
-        raise Failure(
-            _either([str(fault) for fault in suspects]), _WIRE_ADVICE + _BROKEN * (not any(codes.values()))
-        )
+        raise Failure(_either([str(fault) for fault in suspects]), _WIRE_ADVICE)
     return "no stuck or swapped pin explains the results"
 
 

@@ -1,10 +1,10 @@
 """The checks that tell one SABER chip from another: by its cycles, and by its errata."""
 
 from saberkit.errors import ChipError
-from saberkit.experiments.bringup.trial import DAMAGED, Failure, Trial
+from saberkit.experiments.bringup.trial import DAMAGED, Failure, Skipped, Trial
 from saberkit.names import CORES
 from saberkit.profiles import ChipConfig, SaberChip
-from saberkit.profiles.errata import probe_errata
+from saberkit.profiles.errata import DecapsBroken, probe_errata
 from saberkit.profiles.saber import OurChip, PublishedChip
 
 
@@ -33,8 +33,12 @@ def check_errata(trial: Trial) -> str:
     trial.bench.clk2.slow()
     try:
         found = trial.errata = probe_errata(trial.bench.tester)
+    except DecapsBroken as broken:
+        raise Skipped(str(broken)) from broken
     except ChipError as error:
         raise Failure(str(error), DAMAGED) from error
+    if found and isinstance(chip, OurChip):  # its cycles have shown that it is ours, which has no errata
+        raise Failure("; ".join(chip.known_errata[name] for name in sorted(found)), DAMAGED)
     finding = "; ".join(f"{name.upper()}, {chip.known_errata[name]}" for name in sorted(found))
     finding = finding or "none of E1 to E3"
     if not chip.errata <= found <= chip.tolerated_errata:

@@ -54,7 +54,7 @@ class Report:
             raise kind(f"bring-up stopped at the {failure.name} check: {failure.finding}")
 
 
-DAMAGED = "The pins and the memory work, so the die's logic is damaged. Try another die."
+DAMAGED = "The memory works, so the die's logic is likely damaged. `saberkit diagnose` finds the block."
 
 
 class Failure(Exception):

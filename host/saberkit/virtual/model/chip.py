@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from saberkit.chip import published
 from saberkit.pins import (
@@ -28,6 +29,7 @@ from saberkit.pins import (
     opcode_of,
 )
 from saberkit.profiles.identity import Identity
+from saberkit.virtual import broken
 from saberkit.virtual.board import Board
 from saberkit.virtual.logic import Conditions, MemoryDefects, RunDefects, Trigger
 from saberkit.virtual.saber import ModelledOperation, OurSaber
@@ -225,13 +227,23 @@ class ModelChip:
     def _begin(self, opcode: int) -> bool:
         operation = self._last_operation
         if operation is None or operation.opcode != opcode:
-            operation = self._last_operation = self._kind.select(opcode, self._memory)
+            operation = self._last_operation = self._present_kind().select(opcode, self._memory)
             if operation is None:
                 return False
             self._run_defects = self._board.run_started(operation)
         self._operation = operation
         self._cycles_left = operation.cycles + self._run_defects.extra_cycles
         return True
+
+    def _present_kind(self) -> OurSaber:
+        faults = self._board.faults
+        if not faults.holds(broken.FAULT):
+            return self._kind
+        detail = faults.detail(broken.FAULT)
+        # Stepped by hand, clk2 counts as 0 Hz, which only a fault of logic spoils.
+        if detail["above"] and self.conditions.clk2_hz <= detail["above"]:
+            return self._kind
+        return replace(self._kind, units=broken.BROKEN[detail["block"]])
 
     def _work(self, operation: ModelledOperation, edges: int) -> int:
         """Returns the edges that are left over."""
