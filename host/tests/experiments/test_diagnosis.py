@@ -123,7 +123,7 @@ def test_a_wire_between_two_blocks_is_laid_to_both(diagnosed, monkeypatch, units
     [
         ("memory-bit-stuck:address=300,bit=17", ["memory"], "bit 17 of word 300"),
         ("address-alias:bit=6", ["memory", "serial", "sequencer"], "address bit 6"),
-        ("pin-stuck:pin=din,level=0", ["serial", "memory", "sequencer"], "saberkit bringup"),
+        ("pin-stuck:pin=din,level=0", ["serial"], "saberkit bringup"),
         ("hang", ["sequencer"], "never ends"),
         ("wrong-result:op=encaps", ["sequencer"], "not the ROM"),
     ],
@@ -168,15 +168,19 @@ def with_settings(lab, **sections):
 
 
 def test_a_clock_that_does_not_arrive_is_not_blamed_on_the_chip(virtual):
-    with with_settings(virtual(), generator={"level_dbm": -10.0}) as bench:
-        with pytest.raises(BenchError, match="clock cable"):
-            diagnose(bench, freq_hz=100e6)
+    with (
+        with_settings(virtual(), generator={"level_dbm": -10.0}) as bench,
+        pytest.raises(BenchError, match="clock cable"),
+    ):
+        diagnose(bench, freq_hz=100e6)
 
 
 def test_a_supply_that_limits_is_not_blamed_on_the_chip(virtual):
-    with with_settings(virtual(), limits={"core_max_a": 0.02}) as bench:
-        with pytest.raises(BenchError, match="current limit"):
-            diagnose(bench, freq_hz=900e6)
+    with (
+        with_settings(virtual(), limits={"core_max_a": 0.02}) as bench,
+        pytest.raises(BenchError, match="current limit"),
+    ):
+        diagnose(bench, freq_hz=900e6)
 
 
 def test_a_bench_with_no_supplies_and_the_testers_clock(virtual):
@@ -284,3 +288,9 @@ def test_the_command(cli):
 )
 def test_bad_input(cli, arguments):
     assert cli("diagnose", "--bench", *arguments).status == 2
+
+
+def test_the_pages_example(capsys):
+    page = (OWN_CHIP.parents[1] / "docs" / "diagnosing.md").read_text(encoding="utf-8")
+    exec(page.split("```python\n")[1].split("```")[0], {})
+    assert capsys.readouterr().out == "['keccak'] timing\n"

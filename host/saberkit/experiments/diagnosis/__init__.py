@@ -16,6 +16,7 @@ from saberkit.experiments.diagnosis.result import Check, Diagnosis, Finding, Fma
 from saberkit.experiments.diagnosis.rig import Examination, Rig, Suspicion
 from saberkit.experiments.diagnosis.scratch import ByScratchWords
 from saberkit.experiments.march import march_test
+from saberkit.experiments.single import set_point
 from saberkit.profiles import BoardChip, Chip
 from saberkit.profiles.saber import OurChip, PublishedChip
 from saberkit.saber import Params
@@ -40,9 +41,7 @@ def diagnose(
     was_v, was_hz = bench.vdd_v, bench.clk2.tuned_hz
     if fmax and not margins.has_clock(bench):
         raise InputError("an Fmax needs a [generator], since this chip is reached through a link of its own")
-    if freq_hz is not None:
-        bench.clk2.check(freq_hz)
-    bench.power_up(was_v if vdd_v is None else vdd_v)
+    set_point(bench, vdd_v, freq_hz)
     diagnosis = _diagnose(Rig(bench, freq_hz or was_hz), chip, fmax)
     if was_v is None:
         bench.power_down()
@@ -57,19 +56,21 @@ def diagnose(
 
 def _diagnose(rig: Rig, chip: Chip[Any, Any], fmax: bool) -> Diagnosis:
     bench, checks, bad_access = rig.bench, [], None
+    # A clock under the safe one is kept to, since the chip may be at a voltage that needs it.
+    slow = rig if rig.clock_hz < Rig(bench).clock_hz else Rig(bench)
     if isinstance(chip, BoardChip):
-        march = march_test(bench, quick=True)
-        check, bad_access = access.judge_march(rig, march)
+        march = march_test(bench, freq_hz=slow.freq_hz, quick=True)
+        check, bad_access = access.judge_march(slow, march)
         checks.append(check)
         if isinstance(chip, PublishedChip):
             chip = chip.with_errata(march.errata)
     elif chip.memory_bits:
-        check, bad_access = access.judge_patterns(Rig(bench))
+        check, bad_access = access.judge_patterns(slow)
         checks.append(check)
     examination = _examination(rig, chip)
     tests = examination.block_tests()
     if bad_access:
-        findings, untested = [_finding(Rig(bench), bad_access, ())], list(tests)
+        findings, untested = [_finding(slow, bad_access, ())], list(tests)
     else:
         findings = [_finding(rig, one, examination.others()) for one in examination.examine()]
         untested = examination.untested

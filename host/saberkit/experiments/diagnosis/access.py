@@ -9,12 +9,14 @@ from saberkit.experiments.diagnosis.result import LINK, MEMORY, SEQUENCER, SERIA
 from saberkit.experiments.diagnosis.rig import Rig, Suspicion
 from saberkit.experiments.march import MarchResult, WrongWord
 from saberkit.profiles import SaberChip
+from saberkit.profiles.identity import read_identity
+from saberkit.profiles.saber import OurChip
 from saberkit_base.rows import Outcome
 
 _NAME = "memory through the serial port"
 _BANKS = 4
 _BANK_WORDS = MEMORY_WORDS // _BANKS
-_WIRES = "A wire to the serial pins looks the same, which `saberkit bringup` tests."
+_WIRES = "A bad wire or a dead die looks the same: try `saberkit bringup`."
 
 
 def judge_march(rig: Rig, march: MarchResult) -> tuple[Check, Suspicion | None]:
@@ -28,12 +30,20 @@ def judge_march(rig: Rig, march: MarchResult) -> tuple[Check, Suspicion | None]:
     elif len(addresses) <= MEMORY_WORDS - _BANK_WORDS:
         blocks, reason = (MEMORY,), "Other words are right, so the port works."
         reason = _bank(addresses) * is_saber + reason
+    elif isinstance(rig.bench.chip, OurChip) and not _port_answers(rig):
+        blocks, reason = (SERIAL,), f"Its identity is wrong too, which needs no other block. {_WIRES}"
     else:
         blocks, reason = (SERIAL, MEMORY), f"Every word passes through both. {_WIRES}"
     if is_saber and len(blocks) > 1 and len({word.expected ^ word.found for word in march.wrong}) > 1:
         blocks += (SEQUENCER,)  # it takes the memory from the port while it runs
     check = Check(_NAME, Outcome.WRONG, WrongValue("the pattern", first.address, first.expected, first.found))
     return check, Suspicion(blocks, f"{march.finding}. {reason}", check, partial(_holds, march.wrong))
+
+
+def _port_answers(rig: Rig) -> bool:
+    """The identity shows that the port shifts out, and its obeying the key that it shifts in."""
+    identity = read_identity(rig.bench.tester)
+    return identity is not None and identity.gates_open
 
 
 def _bank(addresses: set[int]) -> str:

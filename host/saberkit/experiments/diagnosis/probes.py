@@ -4,6 +4,8 @@ import random
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
+import numpy as np
+
 from saberkit.chip import Job, Segment, nibbles
 from saberkit.chip.job import WORD_MASK, to_bytes
 from saberkit.chip.layout import DESCRIPTOR_ADDRESS
@@ -45,6 +47,13 @@ def _product(name: str, finish: str, public: poly.Poly = PUBLIC, secret: poly.Po
     return Probe(name, f"mac a, 13, b, last=1, largest=4 \n {finish}", *operands)
 
 
+def _noise(mu: int) -> bytes:
+    """Random noise seldom gives a large coefficient. Half of this gives the largest, of either sign."""
+    half = (1 << mu // 2) - 1
+    draws = [_draw.choice((half, half << mu // 2, *_draw.choices(range(1 << mu), k=2))) for _ in range(N)]
+    return poly.pack(np.array(draws), mu)
+
+
 def _hash(name: str, function: str, words: int, output: int) -> Probe:
     return Probe(name, f"hash {function}, a, {words}, {output} \n copy out, xof, {output}")
 
@@ -61,7 +70,7 @@ CONSTANT_HASHES = tuple(
     replace(HASHES[0], name=f"a hash of {name}", a=to_bytes([word] * 20))
     for name, word in (("zeros", 0), ("ones", WORD_MASK))
 )
-SAMPLES = tuple(Probe(f"a secret of mu = {mu}", f"sample out, a, {mu}, 2") for mu in (8, 6, 10))
+SAMPLES = tuple(Probe(f"a secret of mu = {mu}", f"sample out, a, {mu}, 1", _noise(mu)) for mu in (8, 6, 10))
 PRODUCT = _product("a product", "store out")
 PRODUCTS = (
     PRODUCT,
@@ -69,6 +78,15 @@ PRODUCTS = (
         "a sum of products",
         "mac a, 13, b \n mac c, 10, b \n mac c, 13, b, last=1 \n store out",
         b=nibbles.encode(_EVERY_SECRET),
+    ),
+    # Between them, these two set and clear every bit of every coefficient of the secret.
+    *(
+        Probe(
+            f"a product with all {value}",
+            "mac a, 13, b, last=1 \n store out",
+            b=nibbles.encode(np.full(N, value)),
+        )
+        for value in (-5, 2)
     ),
 )
 # A product with 1 shows the other operand as the multiplier received it.

@@ -113,7 +113,7 @@ class ByPrograms(Examination):
         if not (failed := self._first_failure(probes.PRODUCTS)):
             return []
         if failed.finished and not self._first_failure([probes.PRODUCT]):
-            return _suspect(failed, (MULTIPLIER, SEQUENCER), "One product comes through, so its paths work.")
+            return _suspect(failed, (MULTIPLIER, SEQUENCER, MEMORY), "Another product is right.")
         if failed.name != probes.PRODUCT.name or not self._only_data(probes.PRODUCT):
             return _suspect(failed, (MULTIPLIER, PACKING, SEQUENCER, MEMORY), _UNCLEAR)
         return _suspect(failed, *self._bad_product(failed.polynomial))
