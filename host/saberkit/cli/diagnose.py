@@ -8,6 +8,7 @@ from typer import Option
 from saberkit.cli.benches import BenchChoice, open_bench, takes_bench
 from saberkit.cli.options import ChipOption, ChipVariantOption, JsonOption
 from saberkit.cli.output import print_json
+from saberkit.cli.point import FreqOption, VddOption
 from saberkit.cli.values import parse_variant
 from saberkit.errors import ChipError
 from saberkit_base.units import format_quantity, parse_quantity
@@ -26,12 +27,8 @@ _NATURES = {
 @takes_bench
 def diagnose(
     choice: BenchChoice,
-    vdd: Annotated[
-        str | None, Option("--vdd", metavar="V", help="The core voltage; the nominal one by default.")
-    ] = None,
-    freq: Annotated[
-        str | None, Option("--freq", metavar="F", help="The clock at which it fails; a slow one by default.")
-    ] = None,
+    vdd: VddOption = None,
+    freq: FreqOption = None,
     fmax: Annotated[bool, Option("--fmax", help="Also find the fastest clock of each block.")] = False,
     variant: ChipVariantOption = None,
     chip: ChipOption = "1",

@@ -170,7 +170,7 @@ class ByScratchWords(Examination):
         finished = rig.finishes(job, max(self.chip.designed_cycles(op)))
         found = rig.outputs(job)
         values = _values(layout_for(op, SABER).inputs, words_of(job.inputs)) | _values(regions, found)
-        judged = []
+        judged: list[_Judged] = []
         for step in _STEPS[op](values, self.chip.errata):
             name, address = f"{step.title} of {op}", regions[step.region].address + step.offset // 8
             wrong = first_wrong(name, words_of([Segment.from_bytes(address, step.expected)]), found)
