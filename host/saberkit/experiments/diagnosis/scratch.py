@@ -132,7 +132,9 @@ class ByScratchWords(Examination):
 
         first, kinds = failed[0], {step.needs for step in failed}
         if hung := next((step for step in failed if step.check.outcome is Outcome.HANG), None):
-            blocks = (*hung.needs, SEQUENCER, MEMORY)
+            # The step before may have written its value, and never said that it was done.
+            before = [step for step in steps[: steps.index(hung)] if step.op == hung.op][-1:]
+            blocks = (*(block for step in (hung, *before) for block in step.needs), SEQUENCER, MEMORY)
             return blocks, f"{hung.op} never ends, and the first value that it lacks is {hung.check.name}."
         if all_fail(_HASH) and len(failed) == len(steps):
             return (SEQUENCER, *CORE_BLOCKS[1:]), "No step of any operation gives the right value."
