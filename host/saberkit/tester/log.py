@@ -7,7 +7,8 @@ Each line is one request and what came of it, with payloads in hexadecimal:
     PING -> NOT_GREETED boot=2
     LOAD 0000 -> SILENT
 
-The boot count is given when it changes. A keep-alive that succeeds says nothing, and is left out.
+The boot count is given when it changes. A keep-alive that succeeds says nothing, and is left out. One
+that fails has `after=N` for the N that were left out just before it, so that a replay fails at the same one.
 """
 
 import re
@@ -27,13 +28,15 @@ SILENT, PORT_LOST = "SILENT", "PORT_LOST"
 _MAX_LOG_BYTES = 200_000_000
 _KEEP_ALIVE = bytes([Command.PING])
 _HEX = r"((?: (?:[0-9a-f]{2})+)?)"
-_LINE = re.compile(rf"([A-Z_0-9]+){_HEX} -> ([A-Z_0-9]+){_HEX}(?: boot=(\d+))?(?: retries=\d+)?")
+_NOTES = r"(?: boot=(\d+))?(?: retries=\d+)?(?: after=(\d+))?"
+_LINE = re.compile(rf"([A-Z_0-9]+){_HEX} -> ([A-Z_0-9]+){_HEX}{_NOTES}")
 
 
 class LinkLog:
     def __init__(self, write_line: Callable[[str], None]) -> None:
         self._write_line = write_line
         self._boot_count: int | None = None
+        self._left_out = 0
 
     def answered(self, request: bytes, status: int, boot_count: int, payload: bytes, retries: int) -> None:
         """`request` is the command's code and its payload."""
@@ -43,8 +46,13 @@ class LinkLog:
         if notes or status != Status.OK or request != _KEEP_ALIVE:
             name = next((known.name for known in Status if known == status), str(status))
             self.ended(request, name, payload.hex(), *notes)
+        else:
+            self._left_out += 1
 
     def ended(self, request: bytes, *outcome: str) -> None:
+        if self._left_out and request == _KEEP_ALIVE and outcome[0] != Status.OK.name:
+            outcome += (f"after={self._left_out}",)
+        self._left_out = 0
         self._write_line(" ".join(filter(None, [_describe(request), "->", *outcome])))
 
 
@@ -67,6 +75,7 @@ class _Entry(NamedTuple):
     outcome: str
     payload: bytes
     boot_count: int
+    after: int = 0
 
 
 class ReplayPort:
@@ -118,7 +127,9 @@ class ReplayPort:
         # A keep-alive leaves no line, so it must not use up the readings that follow.
         while request != _KEEP_ALIVE and entries and entries[0].request != request and _is_timed(entries[0]):
             self._note(entries.popleft())
-        if entries and entries[0].request == request:
+        if entries and entries[0].request == request and entries[0].after:
+            entries[0] = entries[0]._replace(after=entries[0].after - 1)
+        elif entries and entries[0].request == request:
             return self._note(entries.popleft())
         if request in self._timed_replies:
             return _Entry(0, request, Status.OK.name, self._timed_replies[request], self._boot_count)
@@ -149,5 +160,7 @@ def _entries(path: Path) -> list[_Entry]:
             raise InputError(f"{path}, line {number}: this is no line of a tester.log: {line[:60]!r}")
         boot_count = int(match[5] or boot_count) & 0xFFFF
         request = bytes([Command[match[1]]]) + bytes.fromhex(match[2])
-        entries.append(_Entry(number, request, match[3], bytes.fromhex(match[4]), boot_count))
+        entries.append(
+            _Entry(number, request, match[3], bytes.fromhex(match[4]), boot_count, int(match[6] or 0))
+        )
     return entries
