@@ -10,7 +10,7 @@ import pytest
 
 from saberkit.bench.power import Power
 from saberkit.bench.rails import Rail
-from saberkit.instruments.conversation import Conversation
+from saberkit.instruments.scpi import ScpiLink
 from soak import judge, run, trial
 
 pytestmark = [pytest.mark.abuses_die, pytest.mark.needs_interlock]
@@ -39,17 +39,9 @@ def kinds_found(tmp_path, **troubles):
 def test_a_kit_that_reads_nothing_back_is_caught(tmp_path, monkeypatch):
     monkeypatch.setattr(Power, "read_back", lambda *_, **__: None)
     monkeypatch.setattr(Rail, "read_back", lambda *_, **__: None)
-    knobs = tuple(trial.Knob("core", "voltage", ":SOUR:VOLT 0.8", "tester", at) for at in range(100, 200, 10))
+    monkeypatch.setattr(ScpiLink, "confirm_all", lambda *_: None)
+    knobs = tuple(trial.Knob("core", "voltage", ":SOUR:VOLT 1.38", "tester", at) for at in range(400))
     assert judge.WRONG in kinds_found(tmp_path, knobs=knobs)
-
-
-def test_a_kit_that_believes_one_reply_is_caught(tmp_path, monkeypatch):
-    def once(link, query, parse, takes_s=0.0, **_):
-        return link.ask(query, parse, takes_s=takes_s)
-
-    monkeypatch.setattr(Conversation, "ask_twice", once)
-    monkeypatch.setattr("saberkit.experiments.metering._has_wild_sample", lambda *_: False)
-    assert judge.WRONG in kinds_found(tmp_path, damaged_share=0.008)
 
 
 def test_an_output_left_on_is_caught(tmp_path, monkeypatch):
