@@ -50,12 +50,12 @@ def diagnose(
             wrong |= {key: f"{wrong[key]:016x}" for key in ("expected", "found") if wrong[key] is not None}
         print_json({"chip": chip, "failing_blocks": found.failing_blocks, **fields})
     else:
-        _show(found, chip)
+        show_diagnosis(found, chip)
     if found.findings:
         raise ChipError("at fault: " + "; ".join(_either(finding) for finding in found.findings))
 
 
-def _show(found: "Diagnosis", chip: str) -> None:
+def show_diagnosis(found: "Diagnosis", chip: str) -> None:
     print(
         f"Diagnosis of chip {chip} at {_point(found.vdd_v, found.freq_hz)}" + " (simulated)" * found.simulated
     )

@@ -93,3 +93,9 @@ def test_a_resting_chip_is_read_on_a_fine_range_and_a_held_pin_stays(piped):
     assert ("too small" in resting, "too small" in held) == (False, True)
     assert "rst we" in pins
     assert "0abc" in word
+
+
+def test_diagnose_works_at_the_present_point_and_leaves_it(piped):
+    done = piped("power 1", "clock 100M", "diagnose", "status")
+    assert (done.status, "No block fails" in done.out) == (0, True)
+    assert done.out.count("at 1 V and 100 MHz") == 3

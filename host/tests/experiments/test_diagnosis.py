@@ -294,3 +294,32 @@ def test_the_pages_example(capsys):
     page = (OWN_CHIP.parents[1] / "docs" / "diagnosing.md").read_text(encoding="utf-8")
     exec(page.split("```python\n")[1].split("```")[0], {})
     assert capsys.readouterr().out == "['keccak'] timing\n"
+
+
+LINKED_CHIP = """
+from saberkit.profiles import Chip, Ending, Verdict
+
+class Probe:
+    basis = "simulated"
+    open = close = drive_pins = lambda *_: None
+
+class Counter(Chip):
+    name, operations, nominal_v = "Counter", {"up": "Up", "down": "Down"}, 0.9
+    link, wrong = Probe(), ()
+    load = start_loop = stop_loop = count_cycles = lambda *_: None
+    def job(self, op, vector): return op
+    def run(self, link, job, timeout_s): return Ending(True)
+    def check(self, link, job): return Verdict(job in self.wrong)
+"""
+
+
+@pytest.mark.parametrize(
+    ("wrong", "blocks"), [((), []), (("down",), ["down"]), (("up", "down"), ["up", "link", "down"])]
+)
+def test_a_link_of_a_labs_own_is_suspected_until_something_passes(virtual, tmp_path, wrong, blocks):
+    (tmp_path / "chip.py").write_text(LINKED_CHIP)
+    with virtual(chip_profile=tmp_path / "chip.py").open() as bench:
+        type(bench.chip).wrong = wrong
+        found = diagnose(bench, freq_hz=50e6, fmax=True)
+    assert (found.failing_blocks, found.vdd_v) == (blocks, 0.9)
+    assert [op for op, edge in found.fmax.items() if edge.passing_hz is None] == list(wrong)

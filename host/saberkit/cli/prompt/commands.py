@@ -9,16 +9,18 @@ from typing import Any
 
 from saberkit.bench import Bench
 from saberkit.chip import Job
+from saberkit.cli.diagnose import show_diagnosis
 from saberkit.cli.values import parse_integer, parse_word
 from saberkit.errors import ChipError, InputError
 from saberkit.experiments import single
 from saberkit.experiments.attempt import timeout_s
+from saberkit.experiments.diagnosis import diagnose
 from saberkit.experiments.march import march_test
 from saberkit.experiments.metering import read_rail, read_static
 from saberkit.experiments.operations import read_memory, write_memory
 from saberkit.experiments.single import Conditions, require_memory, safe_clock
 from saberkit.pins import INPUT_NAMES, RST
-from saberkit.profiles import BoardChip
+from saberkit.profiles import BoardChip, SaberChip
 from saberkit.tester import Sample, arguments
 from saberkit.tomlfile import choose
 from saberkit_base.units import format_quantity, parse_quantity
@@ -109,6 +111,14 @@ class BenchCommands:
         if not result.passed:
             raise ChipError(f"the memory test failed: {result.finding}")
         self._say(result.finding)
+
+    def do_diagnose(self) -> None:
+        """Say which block fails at the present voltage and clock. The memory's content is lost."""
+        self._require_rest()
+        found = diagnose(self.bench, self.chip.params if isinstance(self.chip, SaberChip) else None)
+        show_diagnosis(found, "in the socket")
+        if found.findings:
+            raise ChipError("the diagnosis found a fault")
 
     def do_pin(self, name: str, level: str) -> None:
         """Hold one input at 0 or 1, with clk2 stopped. The next command that uses the chip resets it."""
