@@ -58,7 +58,7 @@ def test_a_good_chip_has_no_failing_block(diagnosed, bench):
 @pytest.mark.parametrize("core", ["schoolbook", "karatsuba"])
 def test_the_rtl_passes_every_probe(diagnosed, need, core):
     need("verilator")
-    assert diagnosed(bench={"level": "sim:rtl", "core": core}).failing_blocks == []
+    assert diagnosed(bench={"backend": "sim:rtl", "core": core}).failing_blocks == []
 
 
 @pytest.mark.parametrize(
@@ -205,7 +205,7 @@ def test_a_session_keeps_its_voltage_and_clock(virtual):
 def test_a_labs_own_chip_is_diagnosed_by_operation(diagnosed, need):
     need("verilator")
     bench = {
-        "level": "sim:rtl",
+        "backend": "sim:rtl",
         "chip_profile": OWN_CHIP / "chip.py",
         "rtl": OWN_CHIP / "rtl.toml",
         "silicon": OWN_CHIP / "silicon.toml",
