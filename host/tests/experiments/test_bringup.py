@@ -65,7 +65,7 @@ def test_a_good_chip_passes_every_check(report):
 
 def test_the_rtl_passes_too(report, need):
     need("verilator")
-    assert report(level="sim:rtl").failure is None
+    assert report(backend="sim:rtl").failure is None
 
 
 @pytest.mark.parametrize("profile", ["saberkit", "published"])
@@ -207,7 +207,7 @@ def test_a_wiring_fault_is_named_exactly(report, fault, name, finding):
 
 def test_the_rtl_shows_a_wiring_fault_as_the_model_does(report, need):
     need("verilator")
-    found = report("pins-swapped:a=rst,b=addr_ready", level="sim:rtl", instruments=SUPPLY_ALONE)
+    found = report("pins-swapped:a=rst,b=addr_ready", backend="sim:rtl", instruments=SUPPLY_ALONE)
     assert_stops(found, "pins", "rst and addr_ready are swapped")
 
 
@@ -271,7 +271,7 @@ def test_a_reboot_of_the_tester_is_not_blamed_on_the_chip(report):
 
 def test_a_limit_that_fell_back_is_not_blamed_on_the_chip(report):
     found = report("limit-reset:after=4,times=1")
-    assert_stops(found, "core lead", "has changed since `:SOUR:VOLT:ILIM", status=Status.BENCH_FAULT)
+    assert_stops(found, "core lead", "current limit was set to 0.01", status=Status.BENCH_FAULT)
 
 
 def test_a_wrong_setting_is_refused_before_any_power(virtual):
