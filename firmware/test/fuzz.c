@@ -19,8 +19,7 @@ static const char* const FIELDS[COMMANDS] = {
     [SK_COMMAND_READ] = "21",         [SK_COMMAND_FILL] = "228",     [SK_COMMAND_RUN] = "14",
     [SK_COMMAND_COUNT_CYCLES] = "14", [SK_COMMAND_LOOP_START] = "1", [SK_COMMAND_LOOP_STOP] = "4",
     [SK_COMMAND_UPLOAD] = "2*224",    [SK_COMMAND_LOAD] = "2",       [SK_COMMAND_CHECK] = "2",
-    [SK_COMMAND_POINT] = "214",       [SK_COMMAND_OPEN_GATES] = "1",
-    [SK_COMMAND_DRIVE] = "1*21",
+    [SK_COMMAND_POINT] = "214",       [SK_COMMAND_OPEN_GATES] = "1", [SK_COMMAND_DRIVE] = "1*21",
 };
 
 static sk_port port;
