@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from saberkit import Bench, diagnose, run_kats
-from saberkit.names import CORES
+from saberkit.names import DESIGNS
 from saberkit.saber import SABER, kat
 from saberkit.virtual import VirtualBench
 from saberkit.virtual.rtl.design import RtlDesign
@@ -76,7 +76,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=SEED)
     parser.add_argument("--faults", type=int, default=100)
-    parser.add_argument("--core", choices=CORES, default=CORES[0])
+    parser.add_argument("--core", choices=DESIGNS, default=DESIGNS[0])
     parser.add_argument("--each", action="store_true", help="print every fault, not only those missed")
     options = parser.parse_args()
     design = RtlDesign.ours(options.core)

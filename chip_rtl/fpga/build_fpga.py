@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from saberkit.cache import digest
 from saberkit.errors import InputError, SaberkitError
-from saberkit.names import CORES
+from saberkit.names import DESIGNS
 from saberkit.tomlfile import choose
 from saberkit.toolchain import find_tool, run_build
 
@@ -99,7 +99,7 @@ def place(device: str, folder: Path, route: bool) -> dict[str, float]:
 
 def build(core: str, device: str, folder: Path, until: str) -> None:
     print(f"Synthesizing {core} in {folder}", flush=True)
-    used = synthesize("saber_chip", {"Core": CORES.index(core), "Fpga": 1}, folder)
+    used = synthesize("saber_chip", {"Core": DESIGNS.index(core), "Fpga": 1}, folder)
     print(f"{core} takes {used}.", flush=True)
     if until == "netlist":
         print(f"Wrote {write_model(folder)}")
@@ -118,13 +118,13 @@ def build(core: str, device: str, folder: Path, until: str) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("core", help=", ".join(CORES))
+    parser.add_argument("core", help=", ".join(DESIGNS))
     parser.add_argument("--device", default="85F", help=", ".join(DEVICES))
     parser.add_argument("--out", type=Path, help="default: build/fpga/CORE")
     parser.add_argument("--until", choices=("netlist", "placement", "bitstream"), default="bitstream")
     options = parser.parse_args()
     try:
-        core = choose("core", options.core, CORES)
+        core = choose("core", options.core, DESIGNS)
         device = choose("device", options.device, [name.lower() for name in DEVICES]).upper()
         build(core, device, options.out or Path("build/fpga") / core, options.until)
     except SaberkitError as error:

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from saberkit.errors import SaberkitError
 from saberkit.estimate import Estimate, estimate_core
-from saberkit.names import CORES, OPERATIONS
+from saberkit.names import DESIGNS, OPERATIONS
 from saberkit_analysis.figures import style
 from saberkit_analysis.published import load_published
 
@@ -59,7 +59,7 @@ def table(rows: Iterable[Sequence[str]]) -> str:
 
 
 def by_core(cores: Sequence[Core], title: str, rows: dict[str, Callable[[Core], str]]) -> str:
-    return table([[title, *CORES], *([name, *map(cell, cores)] for name, cell in rows.items())])
+    return table([[title, *DESIGNS], *([name, *map(cell, cores)] for name, cell in rows.items())])
 
 
 def each_op(value: Callable[[str], float], spec: str) -> str:
@@ -98,7 +98,7 @@ def main_table(cores: Sequence[Core]) -> str:
 
 
 def corner_table(cores: Sequence[Core]) -> str:
-    rows = [["Corner", "", *CORES]]
+    rows = [["Corner", "", *DESIGNS]]
     for index, name in [(1, "slow"), (0, "typical"), (2, "fast")]:
         at = [core.gated.corners[index] for core in cores]
         title = f"{name}, {at[0].vdd_v:g} V, {at[0].temperature_c:g} °C"
@@ -110,7 +110,7 @@ def corner_table(cores: Sequence[Core]) -> str:
 
 
 def block_table(cores: Sequence[Core]) -> str:
-    rows = [["Logic in mm², Decaps energy in nJ", *CORES]]
+    rows = [["Logic in mm², Decaps energy in nJ", *DESIGNS]]
     for name, block in cores[0].gated.blocks.items():
         if block.logic_mm2 >= 0.001:  # not the few cells between the blocks
             areas = (core.gated.blocks[name].logic_mm2 for core in cores)
@@ -126,7 +126,7 @@ def path_table(cores: Sequence[Core]) -> str:
         return f"`{'.'.join(steps if len(steps) <= 3 else [*steps[:2], '*', steps[-1]])}`"
 
     paths = (core.gated.corners[0].critical_path for core in cores)
-    rows = ([name, short(path.start), short(path.end)] for name, path in zip(CORES, paths, strict=True))
+    rows = ([name, short(path.start), short(path.end)] for name, path in zip(DESIGNS, paths, strict=True))
     return table([["Critical path", "From", "To"], *rows])
 
 
@@ -154,10 +154,10 @@ def paper_table() -> str:
 
 
 def bars(axes: Axes, title: str, solid: Sequence[float], outline: Sequence[float] = ()) -> None:
-    colours = [style.series_style(index)["color"] for index in range(len(CORES))]
+    colours = [style.series_style(index)["color"] for index in range(len(DESIGNS))]
     if outline:
-        axes.barh(CORES, outline, 0.66, fill=False, edgecolor=colours, linewidth=0.7)
-    axes.barh(CORES, solid, 0.66, color=colours)
+        axes.barh(DESIGNS, outline, 0.66, fill=False, edgecolor=colours, linewidth=0.7)
+    axes.barh(DESIGNS, solid, 0.66, color=colours)
     axes.set_title(title, loc="left")
     axes.grid(axis="x")
     axes.tick_params(axis="y", length=0)
@@ -173,14 +173,14 @@ def plot(cores: Sequence[Core], path: Path) -> None:
         bars(area, "Logic (mm²)\noutline: with RAM", logic, total)
         typical, slow, fast = ([one.corners[k].fmax_hz / 1e6 for one in gated] for k in range(len(CORNERS)))
         bars(fmax, "Fmax (MHz)\nline: slow to fast corner", typical)
-        fmax.hlines(CORES, slow, fast, color=style.INK)
+        fmax.hlines(DESIGNS, slow, fast, color=style.INK)
         bars(latency, "Decaps latency (µs)\nat Fmax", [core.latency_s("decaps") * 1e6 for core in cores])
         powers = ([one.power_w("decaps", COMMON_CLOCK_HZ) * 1e3 for one in side] for side in (gated, free))
         bars(power, "Power at 100 MHz (mW)\noutline: no clock gating", *powers)
         energies = ([one.corners[0].energy_j["decaps"] * 1e6 for one in side] for side in (gated, free))
         bars(energy, "Decaps energy (µJ)\noutline: no clock gating", *energies)
         full_uj = [one.corners[0].full_energy_j["decaps"] * 1e6 for one in gated]
-        energy.plot(full_uj, CORES, "D", color=style.INK, markersize=3)
+        energy.plot(full_uj, DESIGNS, "D", color=style.INK, markersize=3)
         energy.set_xlabel("diamond: with glitches\nand clock trees")
         area.invert_yaxis()
         title = "SIMULATED: pre-silicon estimates on IHP SG13G2 (130 nm) at 1.2 V and 25 °C"
@@ -211,7 +211,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="the folder of the sg13g2_stdcell_*.lib files")
     parser.add_argument("rams", type=Path, nargs="*", help="the RAM macros' folder, if that is another")
     arguments = parser.parse_args()
-    cores = [run(name, arguments.folder, arguments.rams) for name in CORES]
+    cores = [run(name, arguments.folder, arguments.rams) for name in DESIGNS]
 
     sections = {
         "cores": main_table(cores),
@@ -226,7 +226,7 @@ def main() -> None:
     page.write_text(text, "utf-8")
     plot(cores, DOCS / "images" / "estimates.png")
     print(sections["cores"])
-    if missed := missed_targets(dict(zip(CORES, cores, strict=True))):
+    if missed := missed_targets(dict(zip(DESIGNS, cores, strict=True))):
         sys.exit(f"Targets missed: {'; '.join(missed)}")
 
 

@@ -6,7 +6,7 @@ from pins import DONE, START, Chip, build, op_pins
 
 from saberkit.chip import Target
 from saberkit.chip.cycles import cycles
-from saberkit.names import CORES, OPERATIONS
+from saberkit.names import DESIGNS, OPERATIONS
 from saberkit.saber.params import PARAMS
 from saberkit.toolchain import find_tool
 
@@ -34,7 +34,7 @@ def breakdown_row(chip, core, op):
 
 if __name__ == "__main__":
     verilator = find_tool("verilator") or sys.exit("this needs Verilator: run `make setup`")
-    print(*map(totals_row, CORES), "", sep="\n")
-    for core in CORES:
+    print(*map(totals_row, DESIGNS), "", sep="\n")
+    for core in DESIGNS:
         chip = Chip(build(verilator, core))
         print(*(breakdown_row(chip, core, op) for op in OPERATIONS), sep="\n")

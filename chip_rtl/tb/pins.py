@@ -13,7 +13,7 @@ import numpy as np
 
 from saberkit.cache import cached, digest
 from saberkit.chip import Segment
-from saberkit.names import CORES
+from saberkit.names import DESIGNS
 
 TB = Path(__file__).resolve().parent
 FILE_LIST = TB.parent / "saber_chip.f"
@@ -34,7 +34,7 @@ def build(verilator, core, clock_gating=True):
     files = [*sources(), TB / "gate_probe.sv", TB / "pins.cpp"]
     options = [
         *("--cc", "--exe", "--build", "--assert", "--top-module", "saber_chip", "-o", "pins.so"),
-        *(f"-GCore={CORES.index(core)}", f"-GClockGating=1'b{clock_gating:d}"),
+        *(f"-GCore={DESIGNS.index(core)}", f"-GClockGating=1'b{clock_gating:d}"),
         *("--x-initial", "unique", "--x-assign", "unique", "--output-split", "0"),
         *("-CFLAGS", "-fPIC -fvisibility-inlines-hidden", "-LDFLAGS", "-shared -Wl,-Bsymbolic"),
         *("-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"),

@@ -6,10 +6,10 @@ from pins import OPEN_GATES_KEY, START, op_pins
 from saberkit.chip import Segment, Target
 from saberkit.chip.cycles import cycles
 from saberkit.microcode import assemble, program_job
-from saberkit.names import CORES, OPERATIONS
+from saberkit.names import DESIGNS, OPERATIONS
 from saberkit.saber.params import SABER
 
-every_core = pytest.mark.parametrize("core", CORES)
+every_core = pytest.mark.parametrize("core", DESIGNS)
 BLOCKS = {"sponge", "keccak", "feeder", "multiplier", "finisher", "bank[0]", "bank[1]", "bank[2]", "bank[3]"}
 
 
@@ -66,7 +66,7 @@ def test_a_bank_gets_one_edge_for_each_access(power_up):
     assert [edges[f"bank[{bank}]"] for bank in range(4)] == [40, 40, 0, 4]
 
 
-@pytest.mark.parametrize(("core", "cycles_a_permutation"), list(zip(CORES, (24, 12, 24, 12), strict=True)))
+@pytest.mark.parametrize(("core", "cycles_a_permutation"), list(zip(DESIGNS, (24, 12, 24, 12), strict=True)))
 @pytest.mark.parametrize(("op", "permutations"), [("keygen", 37), ("encaps", 48), ("decaps", 39)])
 def test_keccak_is_clocked_for_its_rounds_alone(power_up, core, cycles_a_permutation, op, permutations):
     edges = edges_of(power_up(core), Target().official_job(op, 0))
@@ -130,6 +130,6 @@ def test_the_identity_names_the_core_and_says_whether_the_gates_are_open(power_u
     chip = power_up(core)
     chip.before = chip.after = 0  # it needs no clk2
     chip.reset()
-    assert chip.identity() == 0x5ABE1200 + CORES.index(core)
+    assert chip.identity() == 0x5ABE1200 + DESIGNS.index(core)
     chip.open_gates()
-    assert chip.identity() == 0x5ABE1208 + CORES.index(core)
+    assert chip.identity() == 0x5ABE1208 + DESIGNS.index(core)

@@ -5,13 +5,13 @@ from cycle_report import breakdown_row, totals_row
 from pins import TB
 
 from saberkit.chip.layout import layout_for
-from saberkit.names import CORES, OPERATIONS
+from saberkit.names import DESIGNS, OPERATIONS
 from saberkit.saber.params import PARAMS
 
 DOCS = TB.parents[1] / "docs"
 
 
-@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("core", DESIGNS)
 def test_the_cycle_tables(power_up, core):
     lines = (DOCS / "datapath.md").read_text(encoding="utf-8").splitlines()
     for row in (totals_row(core), *(breakdown_row(power_up(core), core, op) for op in OPERATIONS)):

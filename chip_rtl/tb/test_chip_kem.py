@@ -8,7 +8,7 @@ import pytest
 
 from saberkit.chip import Segment, Target, behaviour
 from saberkit.chip.cycles import cycles
-from saberkit.names import CORES, OPERATIONS
+from saberkit.names import DESIGNS, OPERATIONS
 from saberkit.saber import kat, kem
 from saberkit.saber.params import PARAMS, SABER
 
@@ -20,7 +20,7 @@ TARGETS = {
     "karatsuba": (1066, 1456, 1701),
 }
 
-every_core = pytest.mark.parametrize("core", CORES)
+every_core = pytest.mark.parametrize("core", DESIGNS)
 every_level = pytest.mark.parametrize("params", PARAMS.values(), ids=PARAMS)
 
 

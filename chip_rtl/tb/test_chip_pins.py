@@ -23,7 +23,7 @@ from saberkit.chip import MEMORY_WORDS, Segment, Target
 from saberkit.chip.cycles import cycles
 from saberkit.chip.layout import DESCRIPTOR_ADDRESS
 from saberkit.microcode import STATUS_ADDRESS, describe_status
-from saberkit.names import CORES, OPERATIONS
+from saberkit.names import DESIGNS, OPERATIONS
 from saberkit.saber.params import SABER
 
 both_memories = pytest.mark.parametrize("core", ["schoolbook", "wide"])
@@ -58,7 +58,7 @@ def replay(chip, trace):
     ("core", "before", "after"),
     [
         *[("schoolbook", *edges) for edges in ((0, 1), (1, 0), (1, 1), (3, 4), (0, 50))],
-        *[(core, 1, 0) for core in CORES[1:]],
+        *[(core, 1, 0) for core in DESIGNS[1:]],
     ],
 )
 @pytest.mark.parametrize("op", OPERATIONS)
@@ -147,7 +147,7 @@ def test_operations_follow_each_other_with_cont_alone(chip):
 
 
 @pytest.mark.parametrize("op", OPERATIONS)
-@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("core", DESIGNS)
 def test_loop(power_up, core, op):
     chip, job = power_up(core), Target().official_job(op, 1)
     chip.reset()
@@ -178,7 +178,7 @@ def test_the_pins_cannot_disturb_a_running_operation(chip):
     assert chip.results(KEYGEN) == KEYGEN.expected
 
 
-@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("core", DESIGNS)
 def test_an_operation_can_be_repeated_after_an_abort(power_up, core):
     chip, job = power_up(core), Target().official_job("decaps", 0)
     chip.reset()
@@ -194,7 +194,7 @@ def test_an_operation_can_be_repeated_after_an_abort(power_up, core):
 
 
 @pytest.mark.parametrize("held", [0, RST], ids=["reset-pulse", "powered-in-reset"])
-@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("core", DESIGNS)
 def test_random_power_up(power_up, core, held):
     for seed in range(10, 22):
         chip = power_up(core, seed=seed, held=held)

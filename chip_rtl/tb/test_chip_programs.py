@@ -14,10 +14,10 @@ from saberkit.microcode import PROGRAM_OPCODE, READY, STATUS_ADDRESS, assemble, 
 from saberkit.microcode.isa import Instruction, Op, Status
 from saberkit.microcode.model import most_cycles
 from saberkit.microcode.schedule import Schedule
-from saberkit.names import CORES
+from saberkit.names import DESIGNS
 from saberkit.saber.params import PARAMS, SABER
 
-every_core = pytest.mark.parametrize("core", CORES)
+every_core = pytest.mark.parametrize("core", DESIGNS)
 STOP = Instruction(Op.STOP).encode()
 
 

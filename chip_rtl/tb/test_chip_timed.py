@@ -8,7 +8,7 @@ from timed.simulation import Firmware
 
 from saberkit.chip import Segment, Target
 from saberkit.chip.cycles import cycles
-from saberkit.names import CORES
+from saberkit.names import DESIGNS
 from saberkit.saber.params import PARAMS
 
 
@@ -17,7 +17,7 @@ def play(need, tmp_path):
     return lambda firmware, core="toomcook": firmware.play(need, simulation.build(need, core), tmp_path)
 
 
-@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("core", DESIGNS)
 def test_an_operation_from_an_all_x_state(play, core):
     """Decaps uses every unit, and LightSaber's is the shortest."""
     params = PARAMS["lightsaber"]

@@ -2,9 +2,9 @@
 
 import pytest
 
-from saberkit.names import CORES
+from saberkit.names import DESIGNS
 
 
-@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("core", DESIGNS)
 def test_multiplier(run_bench, core):
-    run_bench("saber_multiplier", "multiplier_bench", {"Core": CORES.index(core)})
+    run_bench("saber_multiplier", "multiplier_bench", {"Core": DESIGNS.index(core)})

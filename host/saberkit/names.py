@@ -2,6 +2,8 @@
 
 OPERATIONS = ("keygen", "encaps", "decaps")
 VARIANTS = ("lightsaber", "saber", "firesaber")
-CORES = ("schoolbook", "wide", "toomcook", "karatsuba")  # in the order of the RTL's `Core` parameter
+# What `--core` chooses between, in the order of the RTL's `Core` parameter. Elsewhere "core" is the rail.
+DESIGNS = ("schoolbook", "wide", "toomcook", "karatsuba")
+CORES = DESIGNS  # its released name
 PROFILES = ("saberkit", "published")
 ERRATA = ("e1", "e2", "e3")

@@ -9,7 +9,7 @@ import pins
 from pins import ADDR_READY, READ, RST, START, WE, op_pins, shift_address, shift_data
 
 from saberkit.cache import cached, digest
-from saberkit.names import CORES
+from saberkit.names import DESIGNS
 
 HERE = Path(__file__).resolve().parent
 CELLS = HERE / "ihp_cells.sv"
@@ -36,7 +36,7 @@ def _run(command, folder):
 
 def build(need, core, sources=None):
     sources = [CELLS, *(sources or pins.sources("ihp"))]
-    script = _TRANSLATE.format(core=CORES.index(core))
+    script = _TRANSLATE.format(core=DESIGNS.index(core))
     tools = [need("yosys"), need("iverilog")]
 
     def make(program):

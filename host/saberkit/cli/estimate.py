@@ -10,7 +10,7 @@ from typer import Option
 from saberkit.cli.options import JsonOption, VariantOption
 from saberkit.cli.output import print_json, remark
 from saberkit.errors import InputError
-from saberkit.names import CORES
+from saberkit.names import DESIGNS
 
 if TYPE_CHECKING:
     from saberkit.estimate.progress import Progress
@@ -26,7 +26,7 @@ def estimate(
             "several files, repeat it, or give their folder or a pattern in quotes.",
         ),
     ],
-    core: Annotated[str, Option("--core", metavar="NAME", help=f"One of {', '.join(CORES)}.")] = CORES[0],
+    core: Annotated[str, Option("--core", metavar="NAME", help=f"One of {', '.join(DESIGNS)}.")] = DESIGNS[0],
     corners: Annotated[
         list[Path] | None,
         Option(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from saberkit.names import CORES, OPERATIONS, VARIANTS
+from saberkit.names import DESIGNS, OPERATIONS, VARIANTS
 
 _VIRTUAL = "Virtual bench"
 
@@ -29,7 +29,7 @@ ChipVariantOption = Annotated[
     Option("--variant", metavar="|".join(VARIANTS), help="The variant of a SABER chip; saber by default."),
 ]
 CoreOption = Annotated[
-    str | None, Option("--core", metavar="NAME", help=f"The chip's core: {', '.join(CORES)}.")
+    str | None, Option("--core", metavar="NAME", help=f"The chip's core: {', '.join(DESIGNS)}.")
 ]
 OpenGatesOption = Annotated[
     bool, Option("--open-gates", help="Force every clock gate of our chip open, to see what gating saves.")

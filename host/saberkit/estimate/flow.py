@@ -16,7 +16,7 @@ from saberkit.estimate.summary import block_areas, summarize_corner
 from saberkit.estimate.synthesis import synthesize
 from saberkit.estimate.technology import Technology, load_corners
 from saberkit.estimate.timing import worst_paths
-from saberkit.names import CORES, OPERATIONS, VARIANTS
+from saberkit.names import DESIGNS, OPERATIONS, VARIANTS
 from saberkit.saber.params import PARAMS
 from saberkit.tomlfile import choose
 from saberkit.toolchain import source_root
@@ -31,7 +31,7 @@ def chip_sources() -> tuple[Path, ...]:
 
 
 def chip_design(core: str, clock_gating: bool = True) -> Design:
-    parameters = {"Core": CORES.index(core), "ClockGating": int(clock_gating)}
+    parameters = {"Core": DESIGNS.index(core), "ClockGating": int(clock_gating)}
     return Design(chip_sources(), "saber_chip", "clk2", parameters, containers=("u_datapath",))
 
 
@@ -52,7 +52,7 @@ def mapped_verilog(
     clock_gating: bool = True,
 ) -> str:
     """The netlist that `estimate_core` times and simulates for the same arguments."""
-    design = chip_design(choose("core", core, CORES), clock_gating)
+    design = chip_design(choose("core", core, DESIGNS), clock_gating)
     (technology,) = _technologies(liberty, (), rams, ram_pins)
     tools.check_tools()
     verilog, labels = synthesize(design, technology, clock_gating=clock_gating).verilog(design.top)
@@ -77,7 +77,7 @@ def estimate_core(
     names their control pins, unless those are IHP's. A RAM that finds no macro is built of flip-flops,
     and listed in `flip_flop_rams`. A netlist that fails a known-answer test raises `ChipError`.
     """
-    core, variant = choose("core", core, CORES), choose("variant", variant, VARIANTS)
+    core, variant = choose("core", core, DESIGNS), choose("variant", variant, VARIANTS)
     progress("Reading the libraries", 0, 1)
     technologies = _technologies(liberty, corners, rams, ram_pins)
     tools.check_tools()

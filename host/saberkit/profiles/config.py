@@ -7,7 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from saberkit import tomlfile, usercode
 from saberkit.errors import InputError
-from saberkit.names import CORES, ERRATA, PROFILES
+from saberkit.names import DESIGNS, ERRATA, PROFILES
 from saberkit.tomlfile import Hertz, Section, Volts, one_of
 
 MIN_CLOCK_HZ = 1e3
@@ -17,7 +17,7 @@ class ChipConfig(Section):
     """Reading it runs no code, so that `saberkit off` works even when a chip's file is broken."""
 
     profile: str = "saberkit"  # a built-in chip, or the absolute path of a Python file
-    core: Annotated[str, one_of("core", CORES)] = "schoolbook"
+    core: Annotated[str, one_of("core", DESIGNS)] = "schoolbook"
     # None: those that the chip has by design, or for one that may have any, those that a probe finds.
     errata: tuple[Annotated[str, one_of("erratum", ERRATA)], ...] | None = None
     open_gates: bool = False  # force every clock gate of our chip open

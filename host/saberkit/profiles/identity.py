@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from saberkit.names import CORES
+from saberkit.names import DESIGNS
 from saberkit.pins import CLK1, DATA_BITS, READ_LEAD_EDGES, SHIFT_OUT, open_gates_rows
 from saberkit.tester import Tester
 
@@ -18,7 +18,7 @@ class Identity:
 
     @property
     def word(self) -> int:
-        return _SIGNATURE | CORES.index(self.design) | _FPGA * self.fpga | _GATES_OPEN * self.gates_open
+        return _SIGNATURE | DESIGNS.index(self.design) | _FPGA * self.fpga | _GATES_OPEN * self.gates_open
 
 
 def read_identity(tester: Tester) -> Identity | None:
@@ -29,5 +29,5 @@ def read_identity(tester: Tester) -> Identity | None:
     rows = [*open_gates_rows(), *[SHIFT_OUT] * (READ_LEAD_EDGES + DATA_BITS)]
     samples = tester.drive((pins | clk1, 0) for pins in rows for clk1 in (0, CLK1))
     word = sum(sample.dout << bit for bit, sample in enumerate(samples[1::2][-DATA_BITS:]))
-    identity = Identity(CORES[word & _DESIGN], bool(word & _FPGA), bool(word & _GATES_OPEN))
+    identity = Identity(DESIGNS[word & _DESIGN], bool(word & _FPGA), bool(word & _GATES_OPEN))
     return identity if identity.word == word else None

@@ -13,7 +13,7 @@ from saberkit.chip.layout import DESCRIPTOR_ADDRESS, Layout, Region, layout_for,
 from saberkit.microcode import PROGRAM_OPCODE, STATUS_ADDRESS, execute
 from saberkit.microcode.isa import Status
 from saberkit.microcode.units import SOUND, Units
-from saberkit.names import CORES, ERRATA, OPERATIONS
+from saberkit.names import DESIGNS, ERRATA, OPERATIONS
 from saberkit.saber import pke
 from saberkit.saber.params import SEED_BYTES, Params
 from saberkit.virtual import broken
@@ -41,12 +41,12 @@ class ModelledOperation(Operation):
 
 @dataclass(frozen=True)
 class OurSaber:
-    design: str = CORES[0]
+    design: str = DESIGNS[0]
     errata: frozenset[str] = frozenset()
     units: Units = SOUND
 
     operation_names: ClassVar[Sequence[str]] = OPERATIONS
-    designs: ClassVar[Sequence[str]] = CORES
+    designs: ClassVar[Sequence[str]] = DESIGNS
     known_errata: ClassVar[Sequence[str]] = ()
     has_rtl: ClassVar[bool] = True  # in this project
     identifies_itself: ClassVar[bool] = True  # and opens its clock gates for the key
@@ -81,7 +81,7 @@ class OurSaber:
 class PublishedSaber(OurSaber):
     """The fabricated chip of Imran et al., of which ours is a drop-in replacement."""
 
-    designs = CORES[:1]
+    designs = DESIGNS[:1]
     known_errata = ERRATA
     has_rtl = False
     identifies_itself = False

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from saberkit.errors import InputError
-from saberkit.names import CORES, ERRATA
+from saberkit.names import DESIGNS, ERRATA
 from saberkit.tomlfile import Section, choose, one_of
 from saberkit.virtual.board import COLDEST_C, HOTTEST_C
 from saberkit.virtual.chamber import CHAMBERS
@@ -56,7 +56,7 @@ class Setup(Section):
     """The aliases are the keys in a run's record, and the arguments of `VirtualBench`."""
 
     backend: Annotated[str, one_of("virtual bench", BACKENDS)] = Field(alias="level")
-    design: Annotated[str, one_of("core", CORES)] = Field(CORES[0], alias="core")
+    design: Annotated[str, one_of("core", DESIGNS)] = Field(DESIGNS[0], alias="core")
     chip_profile: Annotated[str, BeforeValidator(_name_or_file)]
     errata: tuple[Annotated[str, one_of("erratum", ERRATA)], ...] | None
     silicon: SiliconProfile

@@ -12,7 +12,7 @@ from saberkit.chip import Target
 from saberkit.chip.cycles import cycles
 from saberkit.errors import BenchError, InputError
 from saberkit.microcode import READY, program_job
-from saberkit.names import CORES, OPERATIONS
+from saberkit.names import DESIGNS, OPERATIONS
 from saberkit.saber import PARAMS
 from saberkit.toolchain import find_tool, source_root
 from saberkit.virtual import RtlDesign, VirtualBench
@@ -37,7 +37,7 @@ endmodule
 """
 
 
-@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("core", DESIGNS)
 def test_every_core_runs_every_variant_and_ready_program(backend, core):
     with powered(backend, core=core) as (virtual, tester):
         for params in PARAMS.values():
@@ -52,7 +52,7 @@ def test_every_core_runs_every_variant_and_ready_program(backend, core):
         assert points == ["pass", "wrong", "hang"]
 
 
-@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("core", DESIGNS)
 def test_the_emulated_image_drives_every_core(core, need):
     need("verilator")
     need("arm-none-eabi-gcc")

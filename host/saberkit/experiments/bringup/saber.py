@@ -2,7 +2,7 @@
 
 from saberkit.errors import ChipError
 from saberkit.experiments.bringup.trial import DAMAGED, Failure, Skipped, Trial
-from saberkit.names import CORES
+from saberkit.names import DESIGNS
 from saberkit.profiles import ChipConfig, SaberChip
 from saberkit.profiles.errata import DecapsBroken, probe_errata
 from saberkit.profiles.saber import OurChip, PublishedChip
@@ -16,7 +16,7 @@ def require_designed_cycles(chip: SaberChip, op: str, cycles: int) -> None:
         OurChip(ChipConfig(core=core)).for_plan(chip.variant, {}): (
             f'This is the {core} core: set chip.core = "{core}" and chip.profile = "saberkit".'
         )
-        for core in CORES
+        for core in DESIGNS
     }
     if (fabricated := PublishedChip(ChipConfig())).variant == chip.variant:
         causes[fabricated] = 'This is the fabricated chip: set chip.profile = "published".'

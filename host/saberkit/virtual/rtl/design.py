@@ -24,7 +24,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from saberkit import tomlfile
 from saberkit.errors import InputError
-from saberkit.names import CORES
+from saberkit.names import DESIGNS
 from saberkit.pins import INPUT_NAMES, MAX_OPCODE, OUTPUT_NAMES
 from saberkit.tomlfile import Section, one_of
 from saberkit.toolchain import source_root
@@ -78,7 +78,7 @@ class RtlDesign(Section):
     @classmethod
     def ours(cls, core: str) -> Self:
         file_list = source_root() / "chip_rtl" / "saber_chip.f"
-        return cls(file_list=file_list, top="saber_chip", parameters={"Core": CORES.index(core)})
+        return cls(file_list=file_list, top="saber_chip", parameters={"Core": DESIGNS.index(core)})
 
     def wrapper(self) -> str:
         """A module with our 16 pins, around the design's top."""
