@@ -29,7 +29,7 @@ def tables(folder: Path) -> dict[str, list[Cells]]:
 
 
 def record(folder: Path) -> dict[str, Any]:
-    return json.loads((folder / "run.json").read_text())
+    return dict(json.loads((folder / "run.json").read_text()))
 
 
 class Judge:
