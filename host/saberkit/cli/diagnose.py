@@ -56,9 +56,10 @@ def diagnose(
 
 
 def show_diagnosis(found: "Diagnosis", chip: str) -> None:
-    print(
-        f"Diagnosis of chip {chip} at {_point(found.vdd_v, found.freq_hz)}" + " (simulated)" * found.simulated
-    )
+    from saberkit_base.record import Basis
+
+    basis = {Basis.SIMULATED: " (simulated)", Basis.FPGA: " (an FPGA, not silicon)"}.get(found.basis, "")
+    print(f"Diagnosis of chip {chip} at {_point(found.vdd_v, found.freq_hz)}{basis}")
     for check in found.checks:
         _line("pass" if check.passed else check.outcome.upper(), check.name)
     for finding in found.findings:

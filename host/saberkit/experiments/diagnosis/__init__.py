@@ -58,6 +58,8 @@ def _diagnose(rig: Rig, chip: Chip[Any, Any], fmax: bool) -> Diagnosis:
     bench, checks, bad_access = rig.bench, [], None
     # A clock under the safe one is kept to, since the chip may be at a voltage that needs it.
     slow = rig if rig.clock_hz < Rig(bench).clock_hz else Rig(bench)
+    slow.for_access()
+    bench.identify()
     if isinstance(chip, BoardChip):
         march = march_test(bench, freq_hz=slow.freq_hz, quick=True)
         check, bad_access = access.judge_march(slow, march)
@@ -81,6 +83,7 @@ def _diagnose(rig: Rig, chip: Chip[Any, Any], fmax: bool) -> Diagnosis:
         tuple(findings),
         (),
         bench.simulated,
+        bench.basis,
         {block: margins.find_fmax(bench, test) for block, test in tests.items() if fmax and not bad_access},
     )
     return replace(diagnosis, untested=tuple(one for one in untested if one not in diagnosis.failing_blocks))

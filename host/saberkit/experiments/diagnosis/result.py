@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from saberkit_base.record import Basis
 from saberkit_base.rows import Outcome
 
 # The blocks of a SABER chip. docs/diagnosing.md says what each holds.
@@ -89,6 +90,7 @@ class Diagnosis:
     findings: tuple[Finding, ...]
     untested: tuple[str, ...]
     simulated: bool
+    basis: Basis
     fmax: dict[str, Fmax] = field(default_factory=dict)
 
     @property
