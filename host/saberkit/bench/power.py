@@ -75,9 +75,16 @@ class Power(Outputs):
         voltages_v["io"] = self.config.io.voltage_v if io_v is None else io_v
         for role, rail in list(self.rails.items())[1:]:
             if self._order.working.get(role) != voltages_v[role]:
+                self._confirm_core()
                 rail.switch_on(voltages_v[role])
             if role not in self._order.working:
                 return
+        self._confirm_core()
+
+    def _confirm_core(self) -> None:
+        """Somebody may have switched it off meanwhile, and then nothing more must rise."""
+        with self._off_on_failure():
+            self.core.read_back(quick=True)
 
     def power_up(self, vdd_v: float | None = None) -> None:
         """Raise the core rail, then the others, then drive the pins. If they are up, only set the core.

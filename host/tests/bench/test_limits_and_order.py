@@ -263,3 +263,13 @@ def test_a_trip_of_the_board_switches_off_and_is_not_tried_again(virtual, fault,
             bench.wait(1)
             saberkit.keygen(bench)
         assert lab.outputs_on == []
+
+
+def test_nothing_more_rises_once_the_core_is_switched_off_during_power_up(virtual):
+    lab = virtual()
+    with lab.open() as bench:
+        bench.power_core(1.2)
+        bench.devices.instrument("core").link.send(":OUTP OFF")
+        with pytest.raises(BenchError, match="changed from outside"):
+            bench.power_rails()
+    assert lab.near_misses == []

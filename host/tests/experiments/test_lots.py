@@ -2,12 +2,14 @@
 
 import io
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from interrupting import StopAfter
 
-from saberkit import ChipError, Plan, resume, run_plan
+from saberkit import BenchError, ChipError, Plan, resume, run_plan
+from saberkit.experiments import metering
 from saberkit.virtual import SiliconProfile
 from saberkit_analysis import load_run
 from saberkit_base import read_record
@@ -56,6 +58,26 @@ def test_the_next_best_takes_the_place_of_a_dead_best_die(virtual, tmp_path):
     record = read_record(tmp_path)
     assert list(load_run(tmp_path).power.chip) == [second]
     assert record.notes == (f"Chip {first} was given up, so chip {second}, the next best, took its place.",)
+
+
+@pytest.mark.parametrize("mended", [True, False])
+def test_the_best_is_not_chosen_before_every_die_has_had_a_second_try(virtual, tmp_path, monkeypatch, mended):
+    lab, read = virtual(), metering.read
+
+    def unsettled_on_the_best_die(bench, rail):
+        if lab.chip == "1":
+            raise metering.Unmeasurable("did not settle")
+        return read(bench, rail)
+
+    monkeypatch.setattr(metering, "read", unsettled_on_the_best_die)
+    with lab.open() as bench, pytest.raises(BenchError, match="the best is not known"):
+        run_plan(bench, Plan.of(chips=2, steps=[LEAKAGE, POWER | {"best": True}]), tmp_path)
+    if mended:
+        monkeypatch.setattr(metering, "read", read)
+    with lab.open() as bench, suppress(*[BenchError] * (not mended)):
+        resume(bench, tmp_path)
+    assert list(load_run(tmp_path).power.chip) == ["1" if mended else "2"]
+    assert len(read_record(tmp_path).notes) == (not mended)
 
 
 def test_with_no_die_left_the_run_is_not_complete(virtual, tmp_path):
