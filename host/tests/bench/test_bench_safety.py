@@ -9,6 +9,7 @@ import pytest
 from saberkit import BenchError, InputError
 from saberkit.attendant import ConsoleAttendant
 from saberkit.bench.rails import RailFault, SenseFault
+from saberkit.bench.transcript import Transcript
 
 
 def changed(config, section, **fields):
@@ -58,10 +59,11 @@ def test_an_exception_leaves_everything_off(virtual):
     assert (lab.outputs_on, lab.attendant.warnings) == ([], [])
 
 
-class Signalling:
+class Signalling(Transcript):
     """A transcript that sends this process a signal at each message from the `first` on."""
 
     def __init__(self, number, first):
+        super().__init__()
         self.number, self.left = number, first
 
     def __call__(self, line):
