@@ -97,22 +97,18 @@ class Lot:
             raise ChipError(
                 f"no chip that gave a figure is left, so there is no best chip to go on with{causes}"
             )
-        self._allow_for_gaps([chip for chip in among if chip not in ranked and not self._out(chip)], chosen)
+        self._require_figures([chip for chip in among if chip not in ranked and not self._out(chip)])
         if (first := named[0] if len(named) == 1 else ranked[0]) != chosen:
             self._note(f"Chip {first} was given up, so chip {chosen}, the next best, took its place.")
         return step.model_copy(update={"chips": (chosen,)})
 
-    def _allow_for_gaps(self, unranked: list[str], chosen: str) -> None:
-        """A die that the bench failed to measure may be the best, so it first gets a second try."""
+    def _require_figures(self, unranked: list[str]) -> None:
+        """A die that the bench failed to measure may be the best one."""
         for row in self._session.results:
             if row.outcome == Outcome.BENCH_ERROR and row.chip in unranked:
-                if not self._writer.record.resumed:
-                    raise BenchError(
-                        f"chip {row.chip} gave no figure, so the best is not known: {row.detail}"
-                    )
-                self._note(
-                    f"Chip {chosen} was taken as the best, but chip {row.chip} gave no figure to compare."
-                )
+                error = BenchError(f"chip {row.chip} gave no figure, so the best is not known: {row.detail}")
+                error.add_note("Resume to try it again, or with --skip to choose among the others.")
+                raise error
 
     def _note(self, note: str) -> None:
         if note not in (notes := self._writer.record.notes):

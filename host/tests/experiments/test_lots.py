@@ -2,7 +2,6 @@
 
 import io
 import json
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -61,7 +60,7 @@ def test_the_next_best_takes_the_place_of_a_dead_best_die(virtual, tmp_path):
 
 
 @pytest.mark.parametrize("mended", [True, False])
-def test_the_best_is_not_chosen_before_every_die_has_had_a_second_try(virtual, tmp_path, monkeypatch, mended):
+def test_the_best_is_not_chosen_while_a_die_lacks_its_figure(virtual, tmp_path, monkeypatch, mended):
     lab, read = virtual(), metering.read
 
     def unsettled_on_the_best_die(bench, rail):
@@ -74,10 +73,9 @@ def test_the_best_is_not_chosen_before_every_die_has_had_a_second_try(virtual, t
         run_plan(bench, Plan.of(chips=2, steps=[LEAKAGE, POWER | {"best": True}]), tmp_path)
     if mended:
         monkeypatch.setattr(metering, "read", read)
-    with lab.open() as bench, suppress(*[BenchError] * (not mended)):
-        resume(bench, tmp_path)
+    with lab.open() as bench:
+        resume(bench, tmp_path, skip=[] if mended else ["1"])
     assert list(load_run(tmp_path).power.chip) == ["1" if mended else "2"]
-    assert len(read_record(tmp_path).notes) == (not mended)
 
 
 def test_with_no_die_left_the_run_is_not_complete(virtual, tmp_path):
