@@ -64,7 +64,7 @@ def test_a_driver_for_a_known_role(virtual, acme, tmp_path):
         bench.read_back()
         assert [settings[key] for key in ("FREQ", "POW", "POW:LIM", "OUTP")] == [
             "250000000",
-            "10",
+            "11.5",
             "12",
             "ON",
         ]

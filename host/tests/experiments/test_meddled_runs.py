@@ -19,6 +19,7 @@ DIE = Die(SiliconProfile.load("imran-2022"))
 LEAKAGE = ("leakage", "--chips", "1", "--vdd", "1.2")
 POWER = ("power", "--op", "keygen", "--vdd", "1.2", "--freq", "300M")
 SHMOO = ("shmoo", "--op", "keygen", "--search", "full", "--freq", "450M,750M,800M")
+POWER_UP_READ_BACKS = 2  # of the core: before the I/O rail rises, and before the pins are driven
 
 
 @contextmanager
@@ -156,7 +157,12 @@ def test_damaged_readings_change_no_figure(cli, links, damage):
 
 @pytest.mark.parametrize("volts", [b"0.9", b"1.35"])
 def test_a_knob_turned_in_a_row_of_the_shmoo_turns_no_cell(cli, links, volts):
-    knob(links.core, b":SOUR:VOLT " + volts, after=rb"^:SOUR:VOLT\?;.*:OUTP\?", skipping=1)
+    knob(
+        links.core,
+        b":SOUR:VOLT " + volts,
+        after=rb"^:SOUR:VOLT\?;.*:OUTP\?",
+        skipping=POWER_UP_READ_BACKS + 1,
+    )
     assert cli(*SHMOO, "--vdd", "1.2", "--out", "run").status == 0
     assert_true_shmoo()
     (void,) = rows("shmoo", "bench_error")
@@ -182,7 +188,12 @@ def test_a_clock_that_was_turned_up_while_memory_was_read_is_not_laid_to_the_chi
 
 @pytest.mark.parametrize("read_backs", [1, 2], ids=["in a row", "between two rows"])
 def test_a_read_back_above_the_limit_is_reported_and_ends_the_run(cli, links, read_backs):
-    knob(links.core, b":SOUR:VOLT 1.45", after=rb"^:SOUR:VOLT\?;.*:OUTP\?", skipping=read_backs)
+    knob(
+        links.core,
+        b":SOUR:VOLT 1.45",
+        after=rb"^:SOUR:VOLT\?;.*:OUTP\?",
+        skipping=POWER_UP_READ_BACKS + read_backs,
+    )
     grid = ("--search", "full", "--freq", "100M,200M", "--vdd", "1.1,1.2")
     finished = cli("shmoo", "--op", "keygen", *grid, "--out", "run")
     assert finished.status != 0 and "was found set to 1.45 V, above its limit of 1.4 V" in finished.err
