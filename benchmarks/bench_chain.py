@@ -39,7 +39,7 @@ def main() -> None:
     with VirtualBench(backend), tempfile.TemporaryDirectory() as scratch:  # entering it builds it
         print(f"saberkit --help: {min(command('--help')[0] for _ in range(5)):.2f} s (target 0.3)")
         seconds, megabytes = command("demo", "--out", f"{scratch}/demo")
-        print(f"demo on {backend}: {seconds:.0f} s (target 120), {megabytes:.0f} MB (target 500)")
+        print(f"demo on {backend}: {seconds:.0f} s (target 90), {megabytes:.0f} MB (target 500)")
         rate = points_per_second("sim:model", "0.6:1.4:0.1", Path(scratch, "model"))
         print(f"sim:model: {rate:.0f} checked points a second (target 200)")
         if backend == "sim:rtl":

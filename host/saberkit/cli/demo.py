@@ -15,15 +15,15 @@ from saberkit.cli.running import measure
 STEPS = [
     {"test": "leakage"},
     {"test": "shmoo", "best": True, "vdd_v": "0.6:1.4:0.05", "freq_hz": "10M:900M:10M"},
-    {"test": "power", "best": True, "vdd_v": "0.65,0.7:1.2:0.1", "freq_hz": "fmax"},
+    {"test": "power", "best": True, "vdd_v": "0.65,0.7,0.8,1.0,1.2", "freq_hz": "fmax"},
     {"test": "power", "best": True, "ops": "encaps,idle", "freq_hz": "160M"},
     {
         "test": "endurance",
         "best": True,
         "ops": "encaps",
         "vdd_v": 0.8,
-        "freq_hz": "286M:290M:1M",
-        "attempts": 40,
+        "freq_hz": "288M:290M:1M",
+        "attempts": 25,
     },
     {"test": "retention", "best": True, "vdd_v": "0.2:0.4:0.025"},
 ]

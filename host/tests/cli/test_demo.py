@@ -30,7 +30,7 @@ def test_the_demo_recovers_the_profiles_true_values(cli, need, level, seed):
         assert row["chip"] == min(leakage, key=leakage.get)
         true_hz = min(truth(row["chip"]).fmax_hz(row["op"], row["vdd_v"]), 900e6)
         assert (row["fmax_hz"] or 0) // 10e6 == pytest.approx(true_hz // 10e6, abs=1)
-    assert len(summary["power"]) == 3 * 7 + 2 if seed is None else summary["power"]
+    assert len(summary["power"]) == 3 * 5 + 2 if seed is None else summary["power"]
     for row in summary["power"]:
         true_w = truth(row["chip"]).power_w(row["op"], row["vdd_v"], row["freq_hz"])
         assert row["power_w"] == pytest.approx(true_w, rel=0.02)
