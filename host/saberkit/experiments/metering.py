@@ -14,11 +14,10 @@ from saberkit.bench.rails import Rail
 from saberkit.errors import BenchError, InputError
 from saberkit.experiments import ranging
 from saberkit.instruments import CurrentRange
+from saberkit.instruments.roles import MAX_ERROR
 from saberkit.tomlfile import choose
 from saberkit_base.display import html_table
 from saberkit_base.units import format_quantity
-
-MAX_ERROR = 0.10  # a meter whose error limit is a larger share of a current cannot resolve it
 
 _LIMIT_TO_U95 = 1.96 / math.sqrt(3)
 _STUDENT_T = {3: 4.303, 10: 2.262}  # by number of readings: a person's, and an instrument's

@@ -7,8 +7,6 @@ from saberkit.bench.rails import Rail
 from saberkit.instruments import CurrentRange
 from saberkit.instruments.roles import BOARD_DECOUPLING_F
 
-_HEADROOM = 1.3
-_MAX_BURDEN_V = 0.05
 _STIFF_FROM_A = 1e-4  # an SMU rings by the resistance of its range, which from here up is small
 _QUICK_S = 1.5
 _LONGEST_SETTLING_S = 120.0
@@ -29,9 +27,7 @@ def best_range(rail: Rail, current_a: float, patient: bool = False) -> CurrentRa
     usable = [
         candidate
         for candidate in rail.ammeter.ranges
-        if candidate.full_scale_a >= _HEADROOM * current_a
-        and candidate.burden_ohm * current_a <= _MAX_BURDEN_V
-        and candidate.settling_s <= _LONGEST_SETTLING_S
+        if candidate.suits(current_a) and candidate.settling_s <= _LONGEST_SETTLING_S
     ]
 
     def error_a(candidate: CurrentRange) -> float:

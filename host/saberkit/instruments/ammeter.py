@@ -7,15 +7,12 @@ offset may be 500 uA, so a sample of a 141 uA leakage can come out negative.
 from typing import Protocol
 
 from saberkit.errors import BenchError
-from saberkit.instruments.roles import CurrentRange, range_holding
+from saberkit.instruments.roles import MAX_ERROR, CurrentRange, range_holding
 from saberkit.instruments.scpi import ScpiLink
 from saberkit_base.units import format_quantity
 
-MAX_ERROR = 0.1
 _FINE_ENOUGH = 0.01  # with a larger share of error, a finer range is worth its time
 _NEGLIGIBLE_A = 1e-9  # an error that is accepted in any reading, so that an open circuit can be read
-_HEADROOM = 1.3
-_MAX_BURDEN_V = 0.05
 # Any longer, and the tester would take the silence for a dead host and release the pins.
 _MAX_WAIT_S = 6.0
 
@@ -94,9 +91,7 @@ class RangingAmmeter:
         usable = [
             each
             for each in self.ranges
-            if _HEADROOM * most_a <= each.full_scale_a < used.full_scale_a
-            and each.burden_ohm * most_a <= _MAX_BURDEN_V
-            and each.settling_s <= _MAX_WAIT_S
+            if each.suits(most_a) and each.full_scale_a < used.full_scale_a and each.settling_s <= _MAX_WAIT_S
         ]
         return min([used, *usable], key=lambda each: each.accuracy.limit(most_a))
 

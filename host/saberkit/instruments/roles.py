@@ -9,6 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+MAX_ERROR = 0.10  # a meter whose error limit is a larger share of a current cannot resolve it
+_HEADROOM = 1.3
+_MAX_BURDEN_V = 0.05
+
 
 @dataclass(frozen=True)
 class Accuracy:
@@ -44,6 +48,10 @@ class CurrentRange:
     burden_ohm: float = 0.0
     settling_s: float = 0.0
     rated_load_f: float = math.inf
+
+    def suits(self, current_a: float) -> bool:
+        """Whether it holds this current with room to spare, and without much burden."""
+        return self.full_scale_a >= _HEADROOM * current_a and self.burden_ohm * current_a <= _MAX_BURDEN_V
 
 
 BOARD_DECOUPLING_F = 21.6e-6  # on the core rail of revision B with its carrier, which is more than A has
