@@ -23,16 +23,18 @@ module saber_mac_array
 
   for (genvar r = 0; r < Rows; r++) begin : g_row
     for (genvar negative = 0; negative < 2; negative++) begin : g_sign
-      coeff_t once_d, once_q, thrice_q, fivefold_q;
+      coeff_t once_d, once_q, thrice_d, thrice_q, fivefold_d, fivefold_q;
 
       assign once_d = negative == 1 ? -pub_i[r] : pub_i[r];
+      assign thrice_d = once_d + (once_d << 1);
+      assign fivefold_d = once_d + (once_d << 2);
       assign multiples[r][negative] = {fivefold_q, once_q << 2, thrice_q, once_q << 1, once_q};
 
       always_ff @(posedge clk_i) begin
         if (load_i) begin
           once_q <= once_d;
-          thrice_q <= once_d + (once_d << 1);
-          fivefold_q <= once_d + (once_d << 2);
+          thrice_q <= thrice_d;
+          fivefold_q <= fivefold_d;
         end
       end
     end

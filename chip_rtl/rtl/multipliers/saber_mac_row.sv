@@ -14,13 +14,16 @@ module saber_mac_row
     output coeff_t  sum_o[Coeffs]
 );
 
-  coeff_t once_q, thrice_q, fivefold_q;
+  coeff_t once_q, thrice_d, thrice_q, fivefold_d, fivefold_q;
+
+  assign thrice_d = coeff_i + (coeff_i << 1);
+  assign fivefold_d = coeff_i + (coeff_i << 2);
 
   always_ff @(posedge clk_i) begin
     if (load_i) begin
       once_q <= coeff_i;
-      thrice_q <= coeff_i + (coeff_i << 1);
-      fivefold_q <= coeff_i + (coeff_i << 2);
+      thrice_q <= thrice_d;
+      fivefold_q <= fivefold_d;
     end
   end
 

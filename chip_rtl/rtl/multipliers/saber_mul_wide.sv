@@ -89,7 +89,9 @@ module saber_mul_wide
     end
   end
 
-  secret_t [SecretLanes-1:0] secret_q[SecretBeats];
+  secret_t [SecretLanes-1:0] secret_d, secret_q[SecretBeats];
+
+  assign secret_d = sec_i ^ {SecretLanes{negated_q, 3'b000}};
 
   saber_clock_gate u_secret_gate (
       .clk_i(clk),
@@ -100,9 +102,7 @@ module saber_mul_wide
 
   always_ff @(posedge clk_secret) begin
     for (int beat = 0; beat < SecretBeats; beat++) begin
-      if (load_secret && int'(secret_beat_q) == beat) begin
-        secret_q[beat] <= sec_i ^ {SecretLanes{negated_q, 3'b000}};
-      end
+      if (load_secret && int'(secret_beat_q) == beat) secret_q[beat] <= secret_d;
     end
   end
 

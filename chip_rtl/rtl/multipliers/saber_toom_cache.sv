@@ -14,8 +14,10 @@ module saber_toom_cache
     output logic [Width-1:0] rdata_o
 );
 
-  logic fetched_q;
+  logic fetched_d, fetched_q;
   logic [Width-1:0] word;
+
+  assign fetched_d = access_i.en && !access_i.write;
 
   saber_ram #(.Depth(Words), .Width(Width)) u_ram (
       .clk_i, .en_i(access_i.en), .write_i(access_i.write), .addr_i(access_i.addr), .wdata_i, .rdata_o(word)
@@ -23,15 +25,13 @@ module saber_toom_cache
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) fetched_q <= 1'b0;
-    else if (!hold_i) fetched_q <= access_i.en && !access_i.write;
+    else if (!hold_i) fetched_q <= fetched_d;
   end
 
   always_ff @(posedge clk_i) begin
     if (fetched_q && !hold_i) rdata_o <= word;
   end
 
-  saber_assert u_no_read_while_held (
-      .clk_i, .rst_ni, .holds_i(!(hold_i && access_i.en && !access_i.write))
-  );
+  saber_assert u_no_read_while_held (.clk_i, .rst_ni, .holds_i(!(hold_i && fetched_d)));
 
 endmodule

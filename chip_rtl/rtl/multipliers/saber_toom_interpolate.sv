@@ -71,11 +71,14 @@ module saber_toom_interpolate
 
   logic parts_valid_q, solved_valid_q;
   logic parts_lead_in_q, solved_lead_in_q, upper_lead_in_q;
-  parts_t parts_q;
-  solved_t solved_q;
+  parts_t parts_d, parts_q;
+  solved_t solved_d, solved_q;
   coeff_t c1;
   coeff_t [2:0] upper_d, upper_q, carry;
   coeff_t [Ways-1:0] coeffs_d;
+
+  assign parts_d  = separate(points_i);
+  assign solved_d = eliminate(parts_q);
 
   always_comb begin
     for (int i = 0; i < 3; i++) carry[i] = upper_lead_in_q ? -upper_q[i] : upper_q[i];
@@ -102,11 +105,11 @@ module saber_toom_interpolate
 
   always_ff @(posedge clk_i) begin
     if (in_ready_o && in_valid_i) begin
-      parts_q         <= separate(points_i);
+      parts_q         <= parts_d;
       parts_lead_in_q <= lead_in_i;
     end
     if (in_ready_o && parts_valid_q) begin
-      solved_q         <= eliminate(parts_q);
+      solved_q         <= solved_d;
       solved_lead_in_q <= parts_lead_in_q;
     end
     if (in_ready_o && solved_valid_q) begin

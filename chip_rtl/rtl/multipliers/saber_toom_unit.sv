@@ -18,16 +18,17 @@ module saber_toom_unit
 );
 
   logic [Ways-2:0][Width-1:0] next_pub_q;  // the fourth waits in `pub_i`
-  logic [Ways-1:0][Width-1:0] pub_q;
+  logic [Ways-1:0][Width-1:0] pub_d, pub_q;
   logic [Ways-1:0][SecretBits-1:0] sec_d, sec_q, next_sec_q;
 
+  assign pub_d = {pub_i, next_pub_q};
   assign sec_d = operands_i.open_block ? next_sec_q : {sec_q[Ways-2:0], sec_i};
 
   always_ff @(posedge clk_i) begin
     for (int m = 0; m < Ways - 1; m++) begin
       if (operands_i.keep_public[m]) next_pub_q[m] <= pub_i;
     end
-    if (operands_i.open_block) pub_q <= {pub_i, next_pub_q};
+    if (operands_i.open_block) pub_q <= pub_d;
     if (operands_i.move_secrets) sec_q <= sec_d;
     if (operands_i.save_secrets) next_sec_q <= sec_q;
   end
