@@ -24,7 +24,8 @@ LEFT_ON, HARM, CRASH = "outputs left on without a warning", "dies put at risk by
 KINDS = (judge.WRONG, judge.LOST, LEFT_ON, HARM, CRASH)
 TIMEOUT_S = 0.05  # it passes in real time, at every lost reply
 
-_OUTPUTS = ("core", "io", "generator")
+# A meter is in the core's lead, which its relays open for a moment at every change of range.
+_WIRED_TO_THE_DIE = {"core", "meter", "io", "generator"}
 _AT_ONCE_S = 1.0  # of bench time
 # What the board must stop when a deaf instrument stays on, and the rails that can be reached go off.
 _FORCED_BY = {"io": "io-without-core", "generator": "clock-unpowered"}
@@ -67,7 +68,7 @@ class Meddling:
     def __init__(self, virtual: VirtualBench, troubles: Troubles, seed: str, stack: ExitStack) -> None:
         config, self._now = virtual.config, virtual.clock.now
         self.turned: list[Knob] = []
-        self._touched_s: list[float] = []  # when a knob or a damaged command reached an output's instrument
+        self._touched_s: list[float] = []  # when a knob or a damaged command reached one wired to the die
         self.proxies: dict[str, Proxy] = {}
         sections = {}
         for place, section in {"tester": config.tester, **config.instruments}.items():
@@ -81,7 +82,7 @@ class Meddling:
             stack.enter_context(closing(proxy))
             sections[place] = section.model_copy(update={key: address.replace(port, str(proxy.port))})
         self.config = config.model_copy(update=sections)
-        for place in _OUTPUTS:
+        for place in _WIRED_TO_THE_DIE & self.proxies.keys():
             self.proxies[place].commands.striking = self._touch
         for knob in troubles.knobs:
             self.proxies[knob.cue].before[knob.at].append(partial(self._turn, knob))
@@ -90,7 +91,7 @@ class Meddling:
         self._touched_s.append(self._now())
 
     def _turn(self, knob: Knob) -> None:
-        if knob.place in _OUTPUTS:
+        if knob.place in _WIRED_TO_THE_DIE:
             self._touch()
         if self.proxies[knob.place].interject(knob.command):
             self.turned.append(knob)

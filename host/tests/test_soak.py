@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from saberkit.bench.power import Power
 from saberkit.bench.rails import Rail
 from saberkit.instruments.scpi import ScpiLink
+from saberkit.virtual import VirtualBench
 from soak import judge, run, trial
 
 pytestmark = [pytest.mark.abuses_die, pytest.mark.needs_interlock]
@@ -47,6 +49,19 @@ def test_a_kit_that_reads_nothing_back_is_caught(tmp_path, monkeypatch):
 def test_an_output_left_on_is_caught(tmp_path, monkeypatch):
     monkeypatch.setattr(Rail, "make_safe", lambda rail: None)
     assert {run.LEFT_ON, run.HARM} <= kinds_found(tmp_path)
+
+
+def test_a_key_of_the_series_meter_is_not_held_against_the_kit():
+    troubles = trial.Troubles(knobs=(trial.Knob("meter", "range", ":SENS:CURR:RANG 1", "tester", 0),))
+    with (
+        VirtualBench("sim:model", instruments={"core": "dp832", "meter": "dmm6500"}) as virtual,
+        ExitStack() as stack,
+    ):
+        meddling = run.Meddling(virtual, troubles, "0", stack)
+        assert not meddling.forced(virtual.clock.now())
+        (press,) = meddling.proxies["tester"].before[0]
+        press()
+        assert meddling.forced(virtual.clock.now())
 
 
 def test_a_lost_row_a_doubled_one_and_an_altered_figure_are_caught(tmp_path):
