@@ -137,11 +137,11 @@ def is_geometric(values: Floats) -> bool:
 
 
 def cell_borders(values: Floats) -> Floats:
-    """The borders of the cells around these sorted values."""
+    """The borders of the cells around these sorted values. No supply or clock is below zero."""
     if len(values) == 1:
         half = abs(values[0]) * 0.02 or 0.01
         return np.array([values[0] - half, values[0] + half])
     geometric = is_geometric(values)
     x = np.log(values) if geometric else values
     borders = np.r_[1.5 * x[0] - 0.5 * x[1], (x[1:] + x[:-1]) / 2, 1.5 * x[-1] - 0.5 * x[-2]]
-    return np.asarray(np.exp(borders) if geometric else borders)
+    return np.asarray(np.exp(borders) if geometric else borders).clip(min=0)

@@ -17,6 +17,7 @@ from saberkit_analysis.published import Design, Paper, Point
 from saberkit_analysis.run import Run, stack
 from saberkit_analysis.wording import BASIS_NAMES, basis_mark
 from saberkit_base.record import Basis
+from saberkit_base.rows import IDLE
 
 MAX_SERIES = 6  # as many as can be told apart in greyscale
 ROOM_C = 25
@@ -143,7 +144,7 @@ class Study:
         return len({group.temperature_c for group in self.groups}) > 1
 
     def op_name(self, op: str) -> str:
-        return next((group.op_name(op) for group in self.groups if op in group.chip.operations), op)
+        return next((group.op_name(op) for group in self.groups if op in (*group.chip.operations, IDLE)), op)
 
     def ordered(self, ops: Sequence[str] | pd.Series) -> list[str]:
         """These operations, the chips' own first."""

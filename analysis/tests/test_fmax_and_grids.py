@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from synthetic_runs import FREQUENCIES, line, shmoo_step, write_run
 
 from saberkit_analysis import digest, load_run
 from saberkit_analysis.edges import slowest_operation
-from saberkit_analysis.grids import Cell, chip_grids
+from saberkit_analysis.grids import Cell, cell_borders, chip_grids
 from saberkit_analysis.sweeps import read_sweeps
 from saberkit_analysis.yields import yield_at
 
@@ -166,3 +167,7 @@ def test_a_micro_program_joins_the_kem_only_if_it_has_as_many_voltages(tmp_path,
     assert found.findings[0].startswith(f"Fmax at 1.2 V: {fmax}")
     assert found.findings[1].startswith("Lowest working supply: 1 V")
     assert found.summary["yield"][0]["passed"] == 1
+
+
+def test_no_cell_of_an_uneven_grid_reaches_below_zero():
+    assert cell_borders(np.array([1e6, 5e6, 10e6, 20e6])).tolist() == [0, 3e6, 7.5e6, 15e6, 25e6]

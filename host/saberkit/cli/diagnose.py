@@ -58,7 +58,7 @@ def diagnose(
 def show_diagnosis(found: "Diagnosis", chip: str) -> None:
     from saberkit_base.record import Basis
 
-    basis = {Basis.SIMULATED: " (simulated)", Basis.FPGA: " (an FPGA, not silicon)"}.get(found.basis, "")
+    basis = {Basis.SIMULATED: " (simulated)", Basis.FPGA: " (FPGA)"}.get(found.basis, "")
     print(f"Diagnosis of chip {chip} at {_point(found.vdd_v, found.freq_hz)}{basis}")
     for check in found.checks:
         _line("pass" if check.passed else check.outcome.upper(), check.name)

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from saberkit.experiments.plan import Plan
 
 Vdd = Annotated[str, Option("--vdd", metavar="VOLTS", help="Such as 1.2, 900mV,1V or 0.6:1.4:0.05.")]
+VddOrNominal = Annotated[
+    str | None,
+    Option("--vdd", metavar="VOLTS", help="Such as 0.8:1.2:0.1. The chip's nominal voltage by default."),
+]
 Freq = Annotated[str, Option("--freq", metavar="HERTZ", help="Such as 715M or 10M:900M:10M.")]
 Repeats = Annotated[
     int | None,
@@ -61,8 +65,8 @@ def one_step(
 @takes_bench
 def shmoo(
     choice: BenchChoice,
-    vdd: Vdd,
     freq: Freq,
+    vdd: VddOrNominal = None,
     out: OutOption = None,
     op: OpsOption = None,
     search: Annotated[
@@ -93,7 +97,7 @@ def shmoo(
         variant,
         temperature,
         **({"test": "vmin"} if search == "vmin" else {"test": "shmoo", "search": search}),
-        vdd_v=sweep_option("--vdd", vdd, "V"),
+        vdd_v=None if vdd is None else sweep_option("--vdd", vdd, "V"),
         freq_hz=sweep_option("--freq", freq, "Hz"),
         ops=op,
         repeats=repeats,
@@ -112,10 +116,7 @@ def leakage(
         str | None, Option(metavar="N|ID,ID...", help="Chips 1 to N, or a list of names.")
     ] = None,
     chip: Annotated[str | None, Option(metavar="ID", help="One chip, in place of --chips.")] = None,
-    vdd: Annotated[
-        str | None,
-        Option(metavar="VOLTS", help="Such as 0.8:1.2:0.1. The chip's nominal voltage by default."),
-    ] = None,
+    vdd: VddOrNominal = None,
     temperature: Temperature = None,
     dry_run: DryRun = False,
     json: JsonOption = False,

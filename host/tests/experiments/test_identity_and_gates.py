@@ -61,6 +61,7 @@ def test_the_report_says_what_gating_saves(cli, virtual, tmp_path):
     for row in summary["gating"]:
         assert row["saved_w"] == pytest.approx(die.open_gates_capacitance_f * 1.2**2 * 100e6, rel=0.02)
         assert row["saved_share"] == pytest.approx(row["saved_w"] / row["open_power_w"])
+    assert "| Idle |" in (tmp_path / "gated/tables/gating.md").read_text()
 
 
 def test_the_gates_stay_open_after_the_tester_reboots(virtual):
@@ -109,9 +110,10 @@ def board_with(virtual, monkeypatch, tmp_path):
 
 def test_the_stand_in_is_never_called_silicon(board_with, cli, tmp_path):
     board_with(fpga=True)
-    assert "1 of 1 Saber vectors passed (FPGA)" in cli("kat", "--count", "1").out
-    swept = cli("shmoo", "--vdd", "1.2", "--freq", "5M,10M", "--op", "keygen", "--out", "sweep")
-    assert "(FPGA)" in swept.out and "silicon" not in swept.out
+    sweep = "shmoo --freq 5M,10M --op keygen --out sweep"
+    for command in ("bringup", "kat --count 1", "diagnose", sweep, "report sweep"):
+        done = cli(*command.split())
+        assert done.status == 0 and "FPGA" in done.out and "silicon" not in done.out + done.err, command
     assert read_record(tmp_path / "sweep").basis is Basis.FPGA
 
 
