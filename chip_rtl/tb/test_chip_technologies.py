@@ -99,6 +99,37 @@ def test_the_fpga_has_each_pin_once_and_its_page_agrees():
         )
 
 
+SUMS = """
+module sums (input logic [12:0] a, b, c, input logic [1:0] carry, output logic [12:0] y);
+  assign y = saber_ripple_pkg::add(saber_ripple_pkg::add(a, b, carry[0]), c, carry[1]);
+endmodule
+"""
+
+
+def test_a_row_of_sums_takes_carry_chains_and_is_exact_on_the_fpga(need, tmp_path):
+    need("yosys")
+    fpga = script(CHIP_RTL / "fpga/build_fpga.py")
+    (tmp_path / "sums.sv").write_text(SUMS)
+    used = fpga.synthesize("sums", {}, tmp_path, tmp_path / "sums.sv")
+    assert used.luts == 2 * 14  # each has its 13 bits and the carry
+    fpga.write_model(tmp_path)
+    (tmp_path / "bench.sv").write_text("""
+      module bench;
+        logic [12:0] a, b, c, y;
+        logic [1:0] carry;
+        sums u_netlist (.a, .b, .c, .carry, .y);
+        initial begin
+          repeat (3000) begin
+            {a, b, c, carry} = {$random, $random};
+            #1 if (y !== 13'(a + b + c + carry[0] + carry[1])) $fatal;
+          end
+          $display("exact");
+        end
+      endmodule""")
+    run(tmp_path, need("iverilog"), "-g2012", "bench.sv", "netlist.v")
+    assert "exact" in run(tmp_path, need("vvp"), "a.out")
+
+
 BLOCKS = """
 module blocks (input logic clk, en, write, input logic [5:0] addr, input logic [39:0] d,
                output logic [39:0] q, output logic signed [23:0] product);
@@ -148,9 +179,15 @@ def test_the_fpgas_netlist_behaves_as_the_generic_cells_do(need, tmp_path):
     assert "alike" in run(tmp_path, need("vvp"), "a.out")
 
 
-def test_a_core_that_does_not_fit_is_refused_before_layout(monkeypatch, tmp_path, capsys):
+@pytest.mark.parametrize(
+    ("luts", "device", "advice"),
+    [(50_000, "45f", "45F.*Try DEVICE=85F"), (79_700, "85F", "85F.*fits no ULX3S")],
+)
+def test_a_core_that_does_not_fit_is_refused_before_layout(
+    monkeypatch, tmp_path, capsys, luts, device, advice
+):
     fpga = script(CHIP_RTL / "fpga/build_fpga.py")
-    monkeypatch.setattr(fpga, "synthesize", lambda *_: fpga.Resources(50_000, 9_000, 8, 0))
-    monkeypatch.setattr("sys.argv", ["build_fpga.py", "Wide", "--device", "45f", "--out", str(tmp_path)])
+    monkeypatch.setattr(fpga, "synthesize", lambda *_: fpga.Resources(luts, 9_000, 8, 0))
+    monkeypatch.setattr("sys.argv", ["build_fpga.py", "Wide", "--device", device, "--out", str(tmp_path)])
     assert fpga.main() == 2
-    assert re.match("wide does not fit the 45F.*Try DEVICE=85F", capsys.readouterr().err)
+    assert re.match(f"wide does not fit the {advice}", capsys.readouterr().err)

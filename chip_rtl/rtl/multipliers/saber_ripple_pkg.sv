@@ -6,15 +6,6 @@ package saber_ripple_pkg;
 
   import saber_pkg::*;
 
-  // A simulator runs the plain sum many times faster, and an FPGA has carry chains for it.
-`ifdef SABER_PLAIN_ADDERS
-  localparam bit SpeltOut = 1'b0;
-`elsif SYNTHESIS
-  localparam bit SpeltOut = 1'b1;
-`else
-  localparam bit SpeltOut = 1'b0;
-`endif
-
   localparam int RippleBits = 16;  // the widest that is needed; synthesis drops the bits that go unused
 
   typedef logic [RippleBits-1:0] ripple_t;
@@ -28,8 +19,15 @@ package saber_ripple_pkg;
   endfunction
 
   function automatic ripple_t ripple(ripple_t a, ripple_t b, logic carry);
-    if (SpeltOut) return bit_by_bit(a, b, carry);
-    else return a + b + ripple_t'(carry);
+`ifdef SABER_PLAIN_ADDERS
+    // For an FPGA's carry chain. The extra low bit brings the carry in, and keeps Yosys from merging a
+    // row of sums into one tree of look-up tables, which takes more of them.
+    return ripple_t'(({a, 1'b1} + {b, carry}) >> 1);
+`elsif SYNTHESIS
+    return bit_by_bit(a, b, carry);
+`else
+    return a + b + ripple_t'(carry);  // a simulator runs this many times faster
+`endif
   endfunction
 
   function automatic coeff_t add(coeff_t a, coeff_t b, logic carry = 1'b0);
