@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 TYPICAL_LEAKAGE_A = 2e-4  # what a meter must resolve before a run is started with it
 _SLOPE_STEP_V = 0.05
-_STEEPEST_PER_V = 10.0  # a tenfold rise in 0.23 V
+STEEPEST_PER_V = 10.0  # the most by which ln(leakage) rises: tenfold in 0.23 V
 
 
 class Leakage(Measurement[LeakageRow]):
@@ -90,5 +90,5 @@ def _log_slope(bench: Bench, vdd_v: float, reading: Reading, baseline: Figure) -
         raise Unmeasurable("a second reading nearby gave no slope of current against voltage")
     # A die that leaks less than the board is lost in the board's own change, so its slope is only bounded.
     if min(here_a, there_a) <= max(baseline.value, 0):
-        return Figure.within(_STEEPEST_PER_V / 2, _STEEPEST_PER_V / 2)
+        return Figure.within(STEEPEST_PER_V / 2, STEEPEST_PER_V / 2)
     return Figure(math.log(here_a / there_a) / span_v, 0)

@@ -15,6 +15,7 @@ from saberkit.experiments import baseline
 from saberkit.experiments.metering import Figure, Unmeasurable, read_static
 from saberkit.experiments.plan_values import VoltSweep
 from saberkit.experiments.step import Measurement
+from saberkit.experiments.steps.leakage import STEEPEST_PER_V
 from saberkit.profiles import Chip
 from saberkit.tomlfile import Seconds
 from saberkit_base.rows import Outcome, RetentionRow
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 # A cell that loses its bit falls to a level of its own, so it shows in only one of a pattern and its inverse.
 _PATTERNS = (False, True)
-_STEEPEST_PER_V = 10.0  # of ln(current), above the rise in proportion to the voltage
 
 
 class Retention(Measurement[RetentionRow]):
@@ -113,6 +113,7 @@ def _with_leakage(session: "Session", row: RetentionRow) -> RetentionRow:
     if not reading.resolved or at_pins.value <= at_pins.u95:
         return replace(row, detail="the leakage is too small to measure")
     # The pins are a little off the set voltage. That is not corrected, so it goes into the interval.
+    # This low, the current also rises in proportion to the voltage.
     off_v = abs(reading.pin_v.value - row.vdd_v) + reading.pin_v.u95
-    current = at_pins * Figure(1, math.expm1(off_v * (1 / row.vdd_v + _STEEPEST_PER_V)))
+    current = at_pins * Figure(1, math.expm1(off_v * (1 / row.vdd_v + STEEPEST_PER_V)))
     return replace(row, current_a=current.value, current_u95_a=current.u95, vdd_pin_v=reading.pin_v.value)
