@@ -43,7 +43,7 @@ SPEC = SupplySpec(
     has_sense=True,
     integration_s=0.02,
 )
-# Their ranges above 1 A are not offered.
+# The current limits are from a user's table for the 2460. The ranges above 1 A are not offered.
 SPEC_2460 = replace(
     SPEC,
     max_v=7.0,
@@ -51,7 +51,9 @@ SPEC_2460 = replace(
         smu_range(1e-6, 0.025, 700e-12, NORMAL_F),
         smu_range(1e-5, 0.025, 1e-9, NORMAL_F),
         smu_range(1e-4, 0.02, 10e-9, HIGH_CAPACITANCE_F),
-        *SPEC.ranges[5:-1],
+        smu_range(1e-3, 0.02, 100e-9, HIGH_CAPACITANCE_F),
+        smu_range(1e-2, 0.02, 1e-6, HIGH_CAPACITANCE_F),
+        smu_range(0.1, 0.02, 10e-6, HIGH_CAPACITANCE_F),
         smu_range(1.0, 0.05, 500e-6, HIGH_CAPACITANCE_F),
     ),
 )

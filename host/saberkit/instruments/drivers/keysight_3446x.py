@@ -17,7 +17,8 @@ RANGES = (
 RANGES_34465A = (
     shunt_range(1e-6, 0.05, 50e-12, burden_ohm=1100.0),
     shunt_range(1e-5, 0.05, 200e-12, burden_ohm=1100.0),
-    *RANGES,
+    shunt_range(1e-4, 0.05, 25e-9, burden_ohm=1100.0),
+    *RANGES[1:],
 )
 RANGES_34460A = tuple(replace(r, accuracy=Accuracy(r.accuracy.gain * 1.8, r.accuracy.offset)) for r in RANGES)
 

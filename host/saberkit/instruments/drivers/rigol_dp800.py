@@ -1,4 +1,4 @@
-"""Rigol DP831, DP831A, DP832 and DP832A supplies, after the DP800 Programming Guide."""
+"""Rigol DP831, DP831A, DP832 and DP832A supplies, after the DP800 Programming Guide and User's Guide."""
 
 from dataclasses import replace
 
@@ -25,7 +25,7 @@ CHANNEL_30V = SupplySpec(
     ranges=(CurrentRange(3.2, Accuracy(0.0015, 0.005), 1e-3),),
     settling_s=1.0,  # a lightly loaded output falls slowly
 )
-CHANNEL_5V = replace(CHANNEL_30V, max_v=5.3)
+CHANNEL_5V = replace(CHANNEL_30V, max_v=5.3, setting=Accuracy(0.001, 0.005), readback=Accuracy(0.001, 0.005))
 DP832 = (CHANNEL_30V, CHANNEL_30V, CHANNEL_5V)
 # Its third output is negative, and is not offered.
 DP831 = (

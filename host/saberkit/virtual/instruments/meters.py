@@ -78,7 +78,7 @@ class Keysight34465A(_Keysight):
     shunts: ClassVar = {
         1e-6: Shunt(1000.0, Spec(0.05, 50e-12, 1e-12)),
         1e-5: Shunt(1000.0, Spec(0.05, 200e-12, 1e-11)),
-        1e-4: Shunt(100.0, Spec(0.05, 5e-9, 1e-10)),
+        1e-4: Shunt(1000.0, Spec(0.05, 5e-9, 1e-10)),
         1e-3: Shunt(100.0, Spec(0.05, 50e-9, 1e-9)),
         1e-2: Shunt(2.5, Spec(0.05, 2e-6, 1e-8)),
         0.1: Shunt(2.5, Spec(0.05, 5e-6, 1e-7)),
@@ -141,10 +141,10 @@ class Dmm6500(VirtualMeter):
     default_nplc = 1.0
     shunts: ClassVar = {
         1e-5: Shunt(10_000.0, Spec(0.045, 5e-10, 1e-11)),
-        1e-4: Shunt(1200.0, Spec(0.045, 5e-10, 1e-10)),
-        1e-3: Shunt(150.0, Spec(0.045, 5e-9, 1e-9)),
-        1e-2: Shunt(15.0, Spec(0.02, 50e-9, 1e-8)),
-        0.1: Shunt(1.8, Spec(0.02, 0.5e-6, 1e-7)),
+        1e-4: Shunt(1200.0, Spec(0.045, 5e-9, 1e-10)),
+        1e-3: Shunt(150.0, Spec(0.045, 50e-9, 1e-9)),
+        1e-2: Shunt(15.0, Spec(0.02, 500e-9, 1e-8)),
+        0.1: Shunt(1.8, Spec(0.02, 5e-6, 1e-7)),
         1: Shunt(0.55, Spec(0.04, 50e-6, 1e-6)),
         3: Shunt(0.55, Spec(0.05, 120e-6, 1e-6)),
     }

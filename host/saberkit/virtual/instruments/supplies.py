@@ -20,7 +20,11 @@ class Dp832(VirtualSupply):
         sheet(32.0, 3.2, Spec(0.05, 0.02, 0.01), Spec(0.05, 0.01, 0.001), {3.2: Spec(0.15, 5e-3, 1e-3)}, 0.1),
         default_a=3.0,
     )
-    sheets = (_THIRTY_VOLTS, _THIRTY_VOLTS, replace(_THIRTY_VOLTS, max_v=5.3))
+    _FIVE_VOLTS = replace(
+        sheet(5.3, 3.2, Spec(0.1, 5e-3, 0.01), Spec(0.1, 5e-3, 0.001), {3.2: Spec(0.15, 5e-3, 1e-3)}, 0.1),
+        default_a=3.0,
+    )
+    sheets = (_THIRTY_VOLTS, _THIRTY_VOLTS, _FIVE_VOLTS)
 
     def addressed(self, call: Call) -> list[int]:
         named = None if call.header.startswith((":SOUR", ":VOLT", ":CURR")) else call.channel_name()
