@@ -69,6 +69,7 @@ def test_no_channel_follows_another(rig, commands, ours, other):
     [
         ("dp832", ":TIME ON", ":TIME?", "0"),
         ("dp832", ":DELAY ON", ":DELAY?", "0"),
+        ("spd3303x", "TIMER CH1,ON|TIMER CH2,ON", "SYST:STAT?", "0x0094"),  # only channel 2's is left on
         ("e36312a", "VOLT:MODE LIST,(@1)", "VOLT:MODE? (@1)", "FIX"),
         ("e3640a", "VOLT:PROT:STAT OFF", "VOLT:PROT:STAT?", "1"),
     ],

@@ -19,7 +19,7 @@ from saberkit.instruments import (
 )
 
 STATUS = "SYST:STAT?"
-CONSTANT_CURRENT_BIT, TRACKING_BITS, OUTPUT_BIT = 0, 2, 4
+CONSTANT_CURRENT_BIT, TRACKING_BITS, OUTPUT_BIT, TIMER_BIT = 0, 2, 4, 6
 INDEPENDENT = 0b01
 
 SPD3303X = SupplySpec(
@@ -56,6 +56,13 @@ def _is_independent(reply: str) -> bool:
 class _Channel(SupplyChannel):
     def _status_bit(self, reply: str, first: int) -> bool:
         return bool(_status(reply) >> (first + self.number - 1) & 1)
+
+    def prepare(self) -> None:
+        """The timer would step the voltage through the last user's list."""
+        command = f"TIMER CH{self.number},OFF"
+        self.link.apply(
+            Setting(command, STATUS, False, parse=lambda reply: self._status_bit(reply, TIMER_BIT))
+        )
 
     def protections(self, setup: SupplySetup) -> list[Setting]:
         return [

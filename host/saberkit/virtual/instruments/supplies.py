@@ -115,12 +115,14 @@ class Spd3303x(VirtualSupply):
         self._unread = b""
         self.define_levels("[:CH#]", ":MEASure", level="")
         self.each(":OUTPut", lambda ch, call: ch.set_output(call.keyword("ON", "OFF") == "ON"))
+        self.each(":TIMEr", self._set_timer)
         self.on(":OUTPut:TRACK", self._track)
         self.on(":SYSTem:STATus", query=self._status)
 
     def reset(self) -> None:
         super().reset()
         self._tracking = self._INDEPENDENT
+        self._timed: set[int] = set()
         for channel in self.channels.values():
             channel.over_voltage_armed = False
 
@@ -145,10 +147,14 @@ class Spd3303x(VirtualSupply):
     def _track(self, call: Call) -> None:
         self._tracking = int(call.keyword("0", "1", "2"))
 
+    def _set_timer(self, channel: ProtectedChannel, call: Call) -> None:
+        (self._timed.add if call.keyword("ON", "OFF") == "ON" else self._timed.discard)(channel.number)
+
     def _status(self, _: Call) -> str:
         status = {self._INDEPENDENT: 0b01, self._PARALLEL: 0b10, self._SERIES: 0b11}[self._tracking] << 2
         for index, channel in enumerate(self.channels.values()):
             status |= channel.shows_limiting() << index | channel.on << (4 + index)
+            status |= (channel.number in self._timed) << (6 + index)
         return f"0x{status:04X}"
 
 
