@@ -181,7 +181,7 @@ def test_the_fpgas_netlist_behaves_as_the_generic_cells_do(need, tmp_path):
 
 @pytest.mark.parametrize(
     ("luts", "device", "advice"),
-    [(50_000, "45f", "45F.*Try DEVICE=85F"), (79_700, "85F", "85F.*fits no ULX3S")],
+    [(50_000, "45f", "45F.*Try DEVICE=85F"), (65_167, "85F", "85F.*fits no ULX3S")],
 )
 def test_a_core_that_does_not_fit_is_refused_before_layout(
     monkeypatch, tmp_path, capsys, luts, device, advice
