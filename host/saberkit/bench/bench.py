@@ -20,7 +20,7 @@ from saberkit.bench.transcript import Transcript
 from saberkit.clock import Clock, WallClock
 from saberkit.errors import BenchError, InputError, SaberkitError
 from saberkit.profiles import Chip, load_chip
-from saberkit.profiles.identity import Identity, read_identity
+from saberkit.profiles.identity import read_identity
 from saberkit.profiles.saber import OurChip
 from saberkit.tester import Tester
 from saberkit.tester.protocol import MAX_LINK_TIMEOUT_MS
@@ -42,7 +42,6 @@ class Bench(Lifetime):
     ) -> None:
         self._attendant: Attendant = attendant or ConsoleAttendant()
         self._control = None
-        self.identity: Identity | None = None  # of the chip in the socket, once `identify` has read it
         self._outlives_process = clock is None  # a bench that comes with a clock is in this process
         if config.virtual and clock is None:
             self._control = ControlChannel(config.virtual.control_port, self._attendant)
@@ -154,7 +153,7 @@ class Bench(Lifetime):
             return Basis(self.link.basis)
         if self.tester.greeting.simulated:
             return Basis.SIMULATED
-        return Basis.FPGA if self.identity and self.identity.fpga else Basis.SILICON
+        return Basis.FPGA if self.holds_stand_in else Basis.SILICON
 
     def identify(self) -> None:
         """Ask the powered and clocked chip what it is, once. Until then an FPGA passes for silicon."""
@@ -166,6 +165,8 @@ class Bench(Lifetime):
         if found and found.design != wanted.core:
             self.warn(f"the chip says that its core is {found.design}, not {wanted.core}; give --core")
         self.identity = found
+        if self.holds_stand_in and self.vdd_v:
+            self.check_vdd(self.vdd_v)
 
     @property
     def basis(self) -> Basis:

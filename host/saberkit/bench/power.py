@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from saberkit.bench.outputs import Outputs
 from saberkit.errors import BenchError, InputError
+from saberkit.profiles.identity import Identity
 
 _BOARD_CUT_OFF_V = 1.48  # the lowest at which the test board may open the core rail
 
@@ -12,11 +13,24 @@ _BOARD_CUT_OFF_V = 1.48  # the lowest at which the test board may open the core 
 class Power(Outputs):
     """The part of `Bench` that switches outputs on."""
 
+    identity: Identity | None = None  # of the chip in the socket, once `identify` has read it
+
+    @property
+    def holds_stand_in(self) -> bool:
+        """Whether the design in the socket has said that it is our FPGA stand-in."""
+        return bool(self.identity and self.identity.fpga)
+
+    def require_supplies(self, purpose: str) -> None:
+        """Refuse what makes sense only if the design runs from the bench's rails."""
+        self.config.require_supplies(purpose)
+        if self.holds_stand_in:
+            raise InputError(f"{purpose} would say nothing of the FPGA stand-in, which its own board powers")
+
     def check_vdd(self, vdd_v: float) -> None:
         """Refuse a core voltage that the chip may not have, or that this bench cannot give."""
         self.config.limits.check_vdd(vdd_v)
         if vdd_v != self.config.chip.nominal_v:
-            self.config.require_supplies(f"setting the core to {vdd_v:g} V")
+            self.require_supplies(f"setting the core to {vdd_v:g} V")
 
     def check_headroom(self, vdd_v: float) -> None:
         """Refuse to run the chip where making up for a meter's burden could trip the core rail off."""

@@ -149,7 +149,7 @@ def connect(source: "Source", before_prompt: Callable[[], None] = lambda: None) 
         try:
             yield bench
         finally:
-            if bench.identity and bench.identity.fpga:
+            if bench.holds_stand_in:
                 remark("FPGA: the design identified itself as the FPGA stand-in.")
 
 

@@ -176,7 +176,7 @@ def read(bench: Bench, rail: Rail) -> Reading:
 
 
 def rail_named(bench: Bench, name: str) -> Rail:
-    bench.config.require_supplies("reading a rail")
+    bench.require_supplies("reading a rail")
     return bench.rails[choose("rail", name, bench.rails)]
 
 

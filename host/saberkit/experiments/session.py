@@ -180,6 +180,9 @@ class Session:
         if self.retrying(answers) == (chip is not None):
             if chip is not None:
                 self._note_basis()
+            if self.bench.holds_stand_in:  # which was not known when the plan was first checked
+                for step in self.plan.steps:
+                    step.check_instruments(self.bench)
             return
         if chip is None:
             raise BenchError("a chip answers, but the leakage baseline needs an empty socket")

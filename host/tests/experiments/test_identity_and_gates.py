@@ -10,6 +10,7 @@ from saberkit import BenchConfig, BenchError, InputError, tomlfile
 from saberkit.profiles.identity import Identity, read_identity
 from saberkit.tester import session
 from saberkit.virtual.model import chip as model
+from saberkit.virtual.silicon import BUILT_IN, SiliconProfile
 from saberkit_base.record import Basis, read_record
 
 POWER = ("power", "--bench", "sim:model", "--vdd", "1.2", "--freq", "100M", "--op", "idle,encaps")
@@ -115,6 +116,37 @@ def test_the_stand_in_is_never_called_silicon(board_with, cli, tmp_path):
         done = cli(*command.split())
         assert done.status == 0 and "FPGA" in done.out and "silicon" not in done.out + done.err, command
     assert read_record(tmp_path / "sweep").basis is Basis.FPGA
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "power --vdd 1.2 --freq 10M --out run",
+        "leakage --out run",
+        "retention --vdd 0.3 --out run",
+        "shmoo --vdd 0.8,1.2 --freq 10M --out run",
+        "keygen --vdd 0.8",
+    ],
+)
+def test_the_test_boards_rails_give_no_figure_of_the_stand_in(cli, monkeypatch, tmp_path, command):
+    monkeypatch.setattr(model, "Identity", lambda *design, **state: Identity(*design, True, **state))
+    refused = cli(*command.split(), "--bench", "sim:model")
+    assert refused.status == 2 and "would say nothing of the FPGA stand-in" in refused.err
+    assert all(len(table.read_text().splitlines()) == 1 for table in tmp_path.glob("run/*.csv"))
+    assert (
+        cli("shmoo", "--freq", "10M", "--op", "keygen", "--bench", "sim:model", "--out", "sweep").status == 0
+    )
+
+
+@pytest.mark.parametrize("core_supply", ["2450", "dp832"])
+def test_the_stand_in_comes_up_on_its_carrier_although_it_draws_nothing(virtual, monkeypatch, core_supply):
+    monkeypatch.setattr(model, "Identity", lambda *design, **state: Identity(*design, True, **state))
+    usual = SiliconProfile.load(BUILT_IN[0])
+    nothing = usual.model_copy(
+        update={"leakage": usual.leakage.model_copy(update={"mean_a": 1e-12, "std_a": 0})}
+    )
+    with virtual(silicon=nothing, instruments={"core": core_supply}).open() as bench:
+        assert saberkit.bring_up(bench).failure is None and bench.holds_stand_in
 
 
 def test_a_run_cannot_mix_the_stand_in_with_silicon(board_with, cli, tmp_path):

@@ -258,7 +258,7 @@ class BenchCommands:
     def do_leakage(self) -> None:
         """Read the core with the clock parked, on the meter's best range. The board's share is included."""
         self._require_rest()
-        self.bench.config.require_supplies("reading a rail")
+        self.bench.require_supplies("reading a rail")
         with safe_clock(self.bench):
             print(read_static(self.bench))
 

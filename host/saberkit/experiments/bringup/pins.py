@@ -112,7 +112,7 @@ def check_pins(trial: Trial) -> str:
     # One operation that hangs must not pass for a dead wire.
     if observation.is_sound or any(_observe(tester, opcodes, opcode).is_sound for opcode in others):
         trial.bench.identify()
-        on_fpga = ", on the FPGA stand-in" * bool(trial.bench.identity and trial.bench.identity.fpga)
+        on_fpga = ", on the FPGA stand-in" * trial.bench.holds_stand_in
         return f"the serial port, rst, start, cont and done work{on_fpga}"
     ranked = _ranked(observation)
     tied = [fault for cost, fault in ranked if cost < ranked[0][0] + _TIE]

@@ -33,7 +33,7 @@ class Leakage(Measurement[LeakageRow]):
         return (LeakageRow(chip=chip, vdd_v=vdd_v) for vdd_v in self.vdd_v)
 
     def check_instruments(self, bench: Bench) -> None:
-        bench.config.require_supplies("leakage")
+        bench.require_supplies("leakage")
         require_resolution(bench.core, TYPICAL_LEAKAGE_A)
 
     @property

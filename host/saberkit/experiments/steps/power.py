@@ -149,7 +149,7 @@ class Power(Measurement[PowerRow]):
         return IDLE if op.strip().lower() == IDLE else super().resolve(op, chip, programs, folder)
 
     def check_instruments(self, bench: Bench) -> None:
-        bench.config.require_supplies("power")
+        bench.require_supplies("power")
         super().check_instruments(bench)
 
     def describe(self) -> list[str]:

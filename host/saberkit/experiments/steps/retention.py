@@ -88,7 +88,7 @@ class Retention(Measurement[RetentionRow]):
             raise InputError(f"retention needs a chip with a memory, and {chip.name} gives no `memory_bits`")
 
     def check_instruments(self, bench: Bench) -> None:
-        bench.config.require_supplies("retention")
+        bench.require_supplies("retention")
 
     def describe(self) -> list[str]:
         return [*super().describe(), f"held for {self.hold_s:g} s"]
