@@ -181,7 +181,7 @@ def test_the_fpgas_netlist_behaves_as_the_generic_cells_do(need, tmp_path):
 
 @pytest.mark.parametrize(
     ("luts", "device", "advice"),
-    [(50_000, "45f", "45F.*Try DEVICE=85F"), (65_167, "85F", "85F.*fits no ULX3S")],
+    [(50_000, "45f", "45F.*Try DEVICE=85F"), (79_700, "85F", "85F.*fits no ULX3S")],
 )
 def test_a_core_that_does_not_fit_is_refused_before_layout(
     monkeypatch, tmp_path, capsys, luts, device, advice
@@ -191,3 +191,16 @@ def test_a_core_that_does_not_fit_is_refused_before_layout(
     monkeypatch.setattr("sys.argv", ["build_fpga.py", "Wide", "--device", device, "--out", str(tmp_path)])
     assert fpga.main() == 2
     assert re.match(f"wide does not fit the {advice}", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize(("luts", "patient"), [(52_169, False), (65_167, True)])
+def test_only_a_crowded_device_gets_the_slow_routing(monkeypatch, tmp_path, capsys, luts, patient):
+    fpga, commands = script(CHIP_RTL / "fpga/build_fpga.py"), []
+    monkeypatch.setattr(fpga, "synthesize", lambda *_: fpga.Resources(luts, 9_000, 8, 0))
+    monkeypatch.setattr(fpga, "run", lambda *command, folder: commands.append(command))
+    figures = [("clk2", 27.69), ("clk1", 83.4), ("clk2", 25.06), ("clk1", 78.47)]  # placed, then routed
+    lines = (f"Info: Max frequency for clock '$glbnet${c}$TRELLIS_IO_IN': {mhz} MHz" for c, mhz in figures)
+    (tmp_path / "85F.log").write_text("\n".join(lines))
+    fpga.build("karatsuba", "85F", tmp_path, "bitstream")
+    assert ("--router2-alt-weights" in commands[0]) == patient
+    assert "clk2 may reach 25.1 MHz, and clk1 78 MHz" in capsys.readouterr().out
